@@ -1,0 +1,33 @@
+cmake_minimum_required(VERSION 3.25)
+project(torchport VERSION 0.1.0 LANGUAGES CXX)
+
+option(TORCHPORT_TESTS "Build the unit tests" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -fno-semantic-interposition)
+
+find_package(PkgConfig REQUIRED)
+find_package(fmt REQUIRED)
+
+# Makes the sources under the current folder a library. It links only what it names, so an include that goes against
+# the architecture does not link.
+function(torchport_library name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  add_library(torchport_${name} STATIC ${sources})
+  target_include_directories(torchport_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
+  target_link_libraries(torchport_${name} ${ARGN})
+endfunction()
+
+add_subdirectory(graph)
+
+if(TORCHPORT_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

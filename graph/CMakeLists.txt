@@ -1,0 +1,1 @@
+torchport_library(graph PUBLIC fmt::fmt)

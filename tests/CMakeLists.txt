@@ -1,0 +1,15 @@
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+
+# One program for each library, linked with that library alone. The tests gain nothing from optimization but a slow build.
+foreach(library graph readers lowering writers converter)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${library}/*.cpp)
+  if(NOT sources)
+    continue()
+  endif()
+  add_executable(${library}_tests ${sources})
+  target_compile_options(${library}_tests PRIVATE -O0)
+  target_link_libraries(${library}_tests torchport_${library} GTest::gmock_main rapidcheck)
+  add_test(NAME ${library} COMMAND ${library}_tests --gtest_brief=1 WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(${library} PROPERTIES ENVIRONMENT RC_PARAMS=seed=1)
+endforeach()
