@@ -32,8 +32,9 @@ std::string join(const Items& items, std::string_view separator) {
 
 template <class T>
   requires torchport::kHasText<T>
-struct fmt::formatter<T> : fmt::formatter<fmt::string_view> {
+struct fmt::formatter<T> {
+  constexpr auto parse(format_parse_context& context) { return context.begin(); }
   auto format(const T& value, format_context& context) const {
-    return formatter<string_view>::format(to_string(value), context);
+    return fmt::format_to(context.out(), "{}", to_string(value));
   }
 };

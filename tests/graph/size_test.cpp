@@ -10,7 +10,7 @@ namespace torchport {
 namespace {
 
 // Names from `u` on come from data, and may be 0.
-Size size(std::string_view text) {
+Size parsed(std::string_view text) {
   Scanner in(text);
   return parse_size(in, [](std::string_view name) {
     return Size::symbol(std::string(name), name >= "u" ? kCountRange : kInputSizeRange);
@@ -45,12 +45,12 @@ TEST(Size, IsSimplifiedAsItIsBuilt) {
            Case{"2*n>8", "n>=5"},
            Case{"u==3?3:u", "u"},
        })
-    EXPECT_EQ(to_string(size(given)), want) << given;
+    EXPECT_EQ(to_string(parsed(given)), want) << given;
 }
 
 TEST(Size, RefusesOverflowAndDivisionByZero) {
   for (const char* text : {"9223372036854775807+1", "n//0", "4294967296*4294967296*n"})
-    EXPECT_THROW(size(text), Error) << text;
+    EXPECT_THROW(parsed(text), Error) << text;
 }
 
 // The same random operations, on numbers and on symbols that stand for them, must agree.
@@ -60,7 +60,7 @@ TEST(Size, AgreesWithPlainArithmetic) {
   for (int round = 0; round < 400; ++round) {
     const std::map<std::string, int64_t> values{{"n", 1 + random() % 9}, {"m", 1 + random() % 4}, {"u", random() % 3}};
     std::vector<std::pair<Size, Size>> pool{{1, 1}, {2, 2}, {-3, -3}, {4, 4}};
-    for (const auto& [name, value] : values) pool.emplace_back(size(name), value);
+    for (const auto& [name, value] : values) pool.emplace_back(parsed(name), value);
     for (int step = 0; step < 7; ++step) {
       const auto kind = static_cast<Size::Kind>(2 + random() % 9);
       std::vector<Size> symbolic;
@@ -76,7 +76,7 @@ TEST(Size, AgreesWithPlainArithmetic) {
         return substitute(of, [&](const Size& s) { return values.at(s.name()); });
       };
       ASSERT_EQ(evaluate(built).constant(), want.constant()) << to_string(built);
-      ASSERT_EQ(evaluate(size(to_string(built))).constant(), want.constant()) << to_string(built);
+      ASSERT_EQ(evaluate(parsed(to_string(built))).constant(), want.constant()) << to_string(built);
       ASSERT_TRUE(built.range().min <= want.constant() && want.constant() <= built.range().max) << to_string(built);
     }
   }
@@ -94,7 +94,7 @@ TEST(Broadcast, AlignsShapesFromTheRight) {
            Case{"[max(n,m)]", "[n]", "[max(m,n)]"},
        })
     EXPECT_EQ(to_string(broadcast(shape(a), shape(b))), want) << a << " with " << b;
-  EXPECT_EQ(to_string(broadcast(broadcast(size("u"), size("v")), size("v"))), "u==1?v:u");
+  EXPECT_EQ(to_string(broadcast(broadcast(parsed("u"), parsed("v")), parsed("v"))), "u==1?v:u");
   EXPECT_THROW(broadcast(shape("[2]"), shape("[3]")), Error);
 }
 
