@@ -14,6 +14,13 @@ struct Model {
     std::shared_ptr<const Storage> content;
   };
 
+  /// A file of TorchScript that the model was read from.
+  struct Code {
+    std::string name;
+    std::string_view text;
+    const SourceMap* map;  // Its positions are offsets in `text`.
+  };
+
   std::string format;   // For people: "TorchScript archive".
   std::string version;  // Likewise: "file version 3".
   Heap heap;
@@ -26,6 +33,7 @@ struct Model {
   /// TorchScript's file version, below which some operators meant something else. Unset for their current meaning.
   std::optional<int64_t> operator_version;
 
+  std::vector<Code> code;
   std::vector<Extra> extras;
   /// Every Python global that the pickles name, and whether it is a constructor that we know to be harmless.
   std::map<std::string, bool> pickled_globals;
