@@ -26,6 +26,7 @@ function(torchport_library name)
 endfunction()
 
 add_subdirectory(graph)
+add_subdirectory(readers)
 
 if(TORCHPORT_TESTS)
   enable_testing()

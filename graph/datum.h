@@ -35,6 +35,9 @@ struct Datum : std::variant<None, bool, int64_t, double, Complex, std::string_vi
     if (const T* value = get_if<T>()) return *value;
     mismatch(what, Datum(std::in_place_type<T>).index());
   }
+  /// Likewise, the items of a list or tuple that has at least `fewest`.
+  const std::vector<Datum>& items(std::string_view what, size_t fewest = 0) const;
+  Ints integers(std::string_view what) const;
   bool is_none() const { return index() == 0; }
 
  private:

@@ -19,6 +19,11 @@ struct Model {
     std::string name;
     std::string_view text;
     const SourceMap* map;  // Its positions are offsets in `text`.
+  /// A file in the archive.
+  struct Entry {
+    std::string name;
+    uint64_t size;
+    uint64_t compressed_size;
   };
 
   std::string format;   // For people: "TorchScript archive".
@@ -35,6 +40,7 @@ struct Model {
 
   std::vector<Code> code;
   std::vector<Extra> extras;
+  std::vector<Entry> entries;
   /// Every Python global that the pickles name, and whether it is a constructor that we know to be harmless.
   std::map<std::string, bool> pickled_globals;
 

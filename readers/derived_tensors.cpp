@@ -1,0 +1,62 @@
+#include "readers/derived_tensors.h"
+
+#include <algorithm>
+
+#include "graph/error.h"
+
+namespace torchport {
+namespace {
+
+// The storage with `change` applied to each of its elements, which are `width` bytes long.
+template <class Change>
+std::shared_ptr<const Storage> changed(std::shared_ptr<const Storage> storage, size_t width, Change change) {
+  const size_t size = storage->size();
+  return computed_storage(size, [storage = std::move(storage), width, change](const Sink& sink) {
+    std::vector<uint8_t> copy;
+    storage->stream([&](Bytes piece) {
+      copy.assign(piece.begin(), piece.end());
+      for (size_t at = 0; at + width <= copy.size(); at += width) change(std::span(copy).subspan(at, width));
+      sink(copy);
+    });
+  });
+}
+
+// Flips the sign of the float that ends each run of `width` bytes.
+TensorData with_signs_flipped(TensorData tensor, size_t width) {
+  tensor.storage = changed(tensor.storage, width, [](std::span<uint8_t> run) { run.back() ^= 0x80; });
+  return tensor;
+}
+
+}  // namespace
+
+std::shared_ptr<const Storage> byte_swapped(std::shared_ptr<const Storage> storage, DType dtype) {
+  const int64_t width = element_size(component_of(dtype));
+  return width == 1 ? storage : changed(std::move(storage), width, std::ranges::reverse);
+}
+
+TensorData conjugated(const TensorData& tensor) {
+  return is_complex(tensor.dtype) ? with_signs_flipped(tensor, element_size(tensor.dtype)) : tensor;
+}
+
+TensorData negated(const TensorData& tensor) {
+  const DType part = component_of(tensor.dtype);
+  require(is_floating(part), "a lazily negated {} tensor is not supported", tensor.dtype);
+  return with_signs_flipped(tensor, element_size(part));
+}
+
+TensorData quantized(TensorData integers, Quantization quantization) {
+  require(is_quantized(integers.dtype), "a {} tensor cannot have a scale", integers.dtype);
+  Ints wanted;
+  if (const std::optional<int64_t> axis = quantization.axis) {
+    require(integers.type().has_axis(*axis), "a {} tensor has no axis {} to be quantized along", integers.type(),
+            *axis);
+    wanted = {integers.shape[*axis]};
+  }
+  for (const TensorData* part : {&quantization.scales, &quantization.zero_points})
+    require(part->shape == wanted && kind_of(part->dtype) <= DTypeKind::kFloating,
+            "a {} tensor cannot have {} as its scales or zero points", integers.type(), part->type());
+  integers.quantization = std::make_shared<Quantization>(std::move(quantization));
+  return integers;
+}
+
+}  // namespace torchport

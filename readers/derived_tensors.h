@@ -1,0 +1,17 @@
+// Tensors that a file stores in another form than their values. Each is a recipe, which reads nothing until it is used.
+#pragma once
+
+#include "graph/tensor_data.h"
+
+namespace torchport {
+
+/// The storage with the bytes of each number reversed.
+std::shared_ptr<const Storage> byte_swapped(std::shared_ptr<const Storage> storage, DType dtype);
+
+TensorData conjugated(const TensorData& tensor);
+TensorData negated(const TensorData& tensor);
+
+/// Refuses scales and zero points that do not fit the tensor.
+TensorData quantized(TensorData integers, Quantization quantization);
+
+}  // namespace torchport

@@ -1,0 +1,47 @@
+#include "readers/read_model.h"
+
+#include <algorithm>
+#include <array>
+
+#include "readers/mapped_file.h"
+#include "readers/model_file.h"
+#include "readers/pickle/archive_pickle.h"
+
+namespace torchport {
+namespace {
+
+struct Format {
+  std::string_view name;
+  bool (*matches)(const ModelFile&);
+  void (*read)(const ModelFile&, Model&);
+};
+
+void read_checkpoint(const ModelFile& file, Model& model) {
+  model.root = read_pickle(*file.zip, "data.pkl", "data/", model);
+}
+
+// The first row that matches reads the file.
+constexpr auto kFormats = std::to_array<Format>({
+    {"PyTorch checkpoint", [](auto& file) { return file.has_entry("data.pkl"); }, read_checkpoint},
+});
+
+Model read_file(ModelFile file) {
+  if (file.has_at(0, "PK\3\4")) file.zip.emplace(file.content);
+  const auto* format = std::ranges::find_if(kFormats, [&](const Format& known) { return known.matches(file); });
+  require(format != kFormats.end(), "the file is not a PyTorch model");
+  Model model{.format = std::string(format->name)};
+  model.heap.keep(file.content.owner);
+  if (file.zip) model.entries = file.zip->entries();
+  format->read(file, model);
+  return model;
+}
+
+}  // namespace
+
+Model read_model(const std::filesystem::path& path) {
+  return read_file({.content = map_file(path), .folder = path.parent_path()});
+}
+
+Model read_model(Buffer content) { return read_file({std::move(content)}); }
+
+}  // namespace torchport

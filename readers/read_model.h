@@ -1,0 +1,14 @@
+// Reads a model file of any format, which is told by its content and never by its name.
+#pragma once
+
+#include <filesystem>
+
+#include "graph/model.h"
+
+namespace torchport {
+
+/// Tensors are left in the file, so damage to them shows only when they are used.
+Model read_model(const std::filesystem::path& path);
+Model read_model(Buffer content);
+
+}  // namespace torchport
