@@ -19,6 +19,8 @@ struct Model {
     std::string name;
     std::string_view text;
     const SourceMap* map;  // Its positions are offsets in `text`.
+  };
+
   /// A file in the archive.
   struct Entry {
     std::string name;
