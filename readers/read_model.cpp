@@ -6,6 +6,7 @@
 #include "readers/mapped_file.h"
 #include "readers/model_file.h"
 #include "readers/pickle/archive_pickle.h"
+#include "readers/torchscript/archive.h"
 
 namespace torchport {
 namespace {
@@ -22,6 +23,8 @@ void read_checkpoint(const ModelFile& file, Model& model) {
 
 // The first row that matches reads the file.
 constexpr auto kFormats = std::to_array<Format>({
+    {"TorchScript archive", [](auto& file) { return file.has_entry("data.pkl") && file.has_entry("constants.pkl"); },
+     torchscript::read_archive},
     {"PyTorch checkpoint", [](auto& file) { return file.has_entry("data.pkl"); }, read_checkpoint},
 });
 

@@ -10,12 +10,22 @@ namespace {
 
 constexpr int64_t kNewestVersion = 10;
 
+/// The storage of an example input, of which PyTorch saves only the type and size.
+Datum absent_storage(const Datum& id, Heap& heap) {
+  const StorageId wanted = StorageId::of(id);
+  const auto storage = computed_storage(static_cast<size_t>(wanted.count) * element_size(wanted.dtype),
+                                        [](const Sink&) { refuse("the file lacks the values of its example inputs"); });
+  return heap.make(TensorData::contiguous(wanted.dtype, {wanted.count}, storage));
+}
+
 /// `traced_inputs.pkl` is `{method: [arguments]}`.
 void read_examples(const ZipArchive& zip, std::string_view class_name, Model& model) {
-  const Datum traced = read_pickle(zip, "traced_inputs.pkl", "traced_inputs/", model);
+  const Buffer pickle = zip.read("traced_inputs.pkl");
+  ByteReader in(pickle.bytes);
+  const Datum traced = unpickle(in, {model, pickle, [&](const Datum& id) { return absent_storage(id, model.heap); }});
   for (const auto& [method, arguments] : traced.as<Mapping*>("`traced_inputs.pkl`")->items) {
     const auto found = model.functions.find(fmt::format("{}.{}", class_name, method.as<std::string_view>("a method")));
-    const std::vector<Datum>& examples = arguments.as<Sequence*>("a trace's inputs")->items;
+    const std::vector<Datum>& examples = arguments.items("a trace's inputs");
     if (found == model.functions.end() || found->second.parameters.size() != examples.size() + 1) continue;
     for (size_t i = 0; i < examples.size(); ++i) found->second.parameters[i + 1].example = examples[i];
   }
@@ -45,8 +55,8 @@ void read_common_entries(const ZipArchive& zip, Model& model) {
   model.operator_version = Scanner(word).take_integer();
   require(model.operator_version.has_value(), "the archive is corrupted: it records no version");
   // A new version would mean that some operator had changed its meaning.
-  require(*model.operator_version <= kNewestVersion, "TorchScript file version {} is newer than {}, the last that is known",
-          word, kNewestVersion);
+  require(*model.operator_version <= kNewestVersion,
+          "TorchScript file version {} is newer than {}, the last that is known", word, kNewestVersion);
   model.version = fmt::format("file version {}", word);
   model.extras = zip.extras("extra/");
 }
@@ -56,7 +66,7 @@ void read_archive(const ModelFile& file, Model& model) {
   read_common_entries(zip, model);
   const Datum constants = read_pickle(zip, "constants.pkl", "constants/", model);
   model.root = read_pickle(zip, "data.pkl", "data/", model);
-  add_code(code_files(zip, "code/"), constants.as<Sequence*>("`constants.pkl`")->items, model);
+  add_code(code_files(zip, "code/"), constants.items("`constants.pkl`"), model);
   const std::string_view class_name = model.root.as<Instance*>("the saved module")->class_name;
   require(model.classes.contains(class_name), "the archive lacks the code of its module, `{}`", class_name);
   if (zip.has("traced_inputs.pkl")) read_examples(zip, class_name, model);

@@ -79,7 +79,8 @@ void add_code(std::vector<CodeFile> files, std::span<const Datum> constants, Mod
       model.classes.insert_or_assign(file.qualified(syntax.name), declare(syntax, file.context));
   refuse_compiled_backends(model);
   for (const ParsedFile& file : parsed) {
-    for (const FunctionSyntax& syntax : file.syntax.functions) define(file.qualified(syntax.name), syntax, file.context);
+    for (const FunctionSyntax& syntax : file.syntax.functions)
+      define(file.qualified(syntax.name), syntax, file.context);
     for (const ClassSyntax& syntax : file.syntax.classes) define(file.qualified(syntax.name), syntax, file.context);
   }
 }

@@ -11,11 +11,8 @@ namespace {
 constexpr size_t kLongestSource = 1 << 24;
 
 std::span<const Datum> items(const Datum& tuple, size_t at_least = 0) {
-  const std::vector<Datum>& found = tuple.as<Sequence*>("a debug record")->items;
-  require(found.size() >= at_least, "a debug record is too short");
-  return found;
+  return tuple.items("a debug record", at_least);
 }
-
 int64_t number(const Datum& value) { return value.as<int64_t>("a debug record"); }
 
 bool is_under(std::string file, std::string_view folder) {

@@ -1,26 +1,26 @@
 #include "readers/torchscript/expressions.h"
 
+#include <array>
 #include <charconv>
 
 namespace torchport::torchscript {
 namespace {
 
 using enum Expression::Kind;
-using Spellings = std::initializer_list<std::pair<std::string_view, std::string_view>>;
 
-// The built-ins that are plain operators. Any other, such as `sorted`, is the aten operator of its own name.
-constexpr Spellings kBuiltins{
-    {"bool", "aten::Bool"},   {"int", "aten::Int"},         {"float", "aten::Float"},
-    {"print", "prim::Print"}, {"getattr", "prim::GetAttr"},
+struct Builtin {
+  std::string_view name;
+  std::string_view op;
 };
-// PyTorch prints the conversion of a tensor to one of these types as an annotation.
-constexpr Spellings kConversions{{"int", "aten::Int"}, {"float", "aten::Float"}, {"number", "aten::ScalarImplicit"}};
-
-std::optional<std::string_view> operator_for(Spellings spellings, std::string_view name) {
-  for (const auto& [spelling, op] : spellings)
-    if (spelling == name) return op;
-  return std::nullopt;
-}
+// Any other built-in, such as `str` or `sorted`, is the aten operator of its own name.
+constexpr auto kBuiltins = std::to_array<Builtin>({
+    {"bool", "aten::Bool"},
+    {"int", "aten::Int"},
+    {"float", "aten::Float"},
+    {"number", "aten::ScalarImplicit"},
+    {"print", "prim::Print"},
+    {"getattr", "prim::GetAttr"},
+});
 
 /// `a.b` and `c` for `a.b.c`.
 std::pair<std::string_view, std::string_view> split_last(std::string_view name) {
@@ -145,7 +145,8 @@ aten::Operand ExpressionCompiler::call_global(const Expression& at, std::string_
   }
   if (last == "__new__") return add(at, "prim::CreateObject", {literal_text(owner)});
   const bool is_tuple = find_class(context_, name, aten::Class::Kind::kNamedTuple) != nullptr;
-  return add(at, is_tuple ? "prim::NamedTupleConstruct" : "prim::CallFunction", compile(arguments, {literal_text(name)}));
+  return add(at, is_tuple ? "prim::NamedTupleConstruct" : "prim::CallFunction",
+             compile(arguments, {literal_text(name)}));
 }
 
 aten::Operand ExpressionCompiler::call_builtin(const Expression& at, std::string_view name, Arguments arguments) {
@@ -159,15 +160,18 @@ aten::Operand ExpressionCompiler::call_builtin(const Expression& at, std::string
     if (name == "unchecked_cast") return compile(arguments[1]);
     if (name == "isinstance") return add(at, "prim::isinstance", {compile(arguments[0])}, type_of(arguments[1]));
   }
-  const std::optional<std::string_view> op = operator_for(kBuiltins, name);
-  return add(at, op ? *op : context_.model.heap.text(fmt::format("aten::{}", name)), compile(arguments));
+  for (const Builtin& builtin : kBuiltins)
+    if (builtin.name == name) return add(at, builtin.op, compile(arguments));
+  return add(at, context_.model.heap.text(fmt::format("aten::{}", name)), compile(arguments));
 }
 
 aten::Operand ExpressionCompiler::annotate(const Expression& at, aten::Type type, const Expression& value) {
   if (value.kind == kCall && value.parts[0].kind == kAttribute && value.parts[0].name == "tolist")
     return add(at, "prim::tolist", compile(value.parts[0].parts), std::move(type));
-  const std::optional<std::string_view> conversion = operator_for(kConversions, type.name);
-  return conversion ? add(at, *conversion, {compile(value)}) : compile(value);
+  // This is how PyTorch prints the implicit conversion of a tensor to a number.
+  if (type.name == "int" || type.name == "float" || type.name == "number")
+    return call_builtin(at, type.name, {&value, 1});
+  return compile(value);
 }
 
 }  // namespace torchport::torchscript

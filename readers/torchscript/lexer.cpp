@@ -29,7 +29,9 @@ class Lexer {
 
  private:
   char peek(size_t ahead = 0) const { return next_ + ahead < source_.text.size() ? source_.text[next_ + ahead] : '\n'; }
-  void add(Token::Kind kind, uint32_t start) { tokens_.push_back({kind, start, source_.text.substr(start, next_ - start)}); }
+  void add(Token::Kind kind, uint32_t start) {
+    tokens_.push_back({kind, start, source_.text.substr(start, next_ - start)});
+  }
 
   void skip_blanks() {
     while (peek() == ' ' || peek() == '\t' || peek() == '\r') ++next_;

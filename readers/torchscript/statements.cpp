@@ -165,7 +165,8 @@ class FunctionCompiler {
   void with(const Statement& statement) {
     const aten::Operand object = expressions_.compile(statement.value);
     const aten::Operand none = literal(None());
-    const Operands entered = add(statement, {.op = "prim::CallMethod", .operands = {object, literal_text("__enter__")}}, 1);
+    const Operands entered =
+        add(statement, {.op = "prim::CallMethod", .operands = {object, literal_text("__enter__")}}, 1);
     if (statement.target) bind(statement.target->name, entered[0]);
     compile(statement.body);
     add(statement, {.op = "prim::CallMethod", .operands = {object, literal_text("__exit__"), none, none, none}}, 1);
