@@ -57,10 +57,16 @@ void Scanner::expect_end() {
 }
 
 std::string_view Scanner::name(std::string_view what, std::string_view also) {
+  const std::optional<std::string_view> word = take_name(also);
+  if (!word) fail(what);
+  return *word;
+}
+
+std::optional<std::string_view> Scanner::take_name(std::string_view also) {
   const std::string_view next = rest();
   const auto belongs = [&](char letter) { return is_word(letter) || also.find(letter) != std::string_view::npos; };
   const std::string_view word(next.begin(), std::ranges::find_if_not(next, belongs));
-  if (word.empty()) fail(what);
+  if (word.empty()) return std::nullopt;
   offset_ += word.size();
   return word;
 }

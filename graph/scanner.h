@@ -21,6 +21,7 @@ class Scanner {
   void expect_end();
   /// Letters, digits and `_`, and any of `also`.
   std::string_view name(std::string_view what, std::string_view also = "");
+  std::optional<std::string_view> take_name(std::string_view also = "");
   /// Takes a whole number, but not the start of a float.
   std::optional<int64_t> take_integer();
   std::optional<double> take_float();

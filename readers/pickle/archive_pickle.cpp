@@ -1,6 +1,6 @@
 #include "readers/pickle/archive_pickle.h"
 
-#include "readers/derived_tensors.h"
+#include "graph/derived_tensors.h"
 #include "readers/pickle/constructors.h"
 
 namespace torchport {

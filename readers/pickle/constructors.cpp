@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "readers/derived_tensors.h"
+#include "graph/derived_tensors.h"
 #include "readers/pickle/literals.h"
 
 namespace torchport {

@@ -1,4 +1,4 @@
-#include "readers/derived_tensors.h"
+#include "graph/derived_tensors.h"
 
 #include <algorithm>
 
