@@ -27,6 +27,7 @@ endfunction()
 
 add_subdirectory(graph)
 add_subdirectory(readers)
+add_subdirectory(lowering)
 
 if(TORCHPORT_TESTS)
   enable_testing()

@@ -45,8 +45,12 @@ std::string spell(const Size& size) {
       return text;
     }
     case kProduct: return in[0] == -1 ? "-" + join(std::span(in).subspan(1), "*", grouped) : join(in, "*", grouped);
-    case kQuotient: return join(in, "//", grouped);
-    case kRemainder: return join(in, "%", grouped);
+    case kQuotient:
+    case kRemainder: {
+      const bool is_negative = in[0].is_constant() && in[0].constant() < 0;
+      const std::string top = is_negative ? fmt::format("({})", in[0]) : grouped(in[0]);
+      return top + (size.kind() == kQuotient ? "//" : "%") + grouped(in[1]);
+    }
     case kMin: return fmt::format("min({})", join(in, ","));
     case kMax: return fmt::format("max({})", join(in, ","));
     case kChoice: return fmt::format("{}?{}:{}", Condition(in[0]), grouped(in[1]), grouped(in[2]));

@@ -1,0 +1,1 @@
+torchport_library(lowering PUBLIC torchport_graph)

@@ -1,0 +1,18 @@
+// Complex arithmetic on pairs of real tensors.
+#pragma once
+
+#include "lowering/ir/ops/elementwise.h"
+
+namespace torchport {
+
+/// The parts broadcast and promote.
+Tensor make_complex(Tensor real_part, Tensor imag_part);
+/// These three also take real tensors.
+Tensor real(Tensor x);
+Tensor imag(Tensor x);
+Tensor conj(Tensor x);
+
+/// An elementwise function on operands of one complex dtype.
+Tensor apply_to_complex(ir::Function function, const Tensors& operands);
+
+}  // namespace torchport
