@@ -4,8 +4,12 @@ namespace torchport {
 
 aten::Operand Emitter::add(std::string_view op, Operands operands, aten::Type type) {
   const aten::ValueId result = function_.add_value();
-  block_.nodes.push_back(
-      {.op = op, .operands = std::move(operands), .results = {result}, .type = std::move(type), .location = location});
+  block_.nodes.push_back({.op = op,
+                          .operands = std::move(operands),
+                          .results = {result},
+                          .type = std::move(type),
+                          .location = location,
+                          .module = module});
   return {result};
 }
 
@@ -13,6 +17,7 @@ Operands Emitter::add(aten::Node node, size_t count) {
   Operands results;
   while (results.size() < count) results.push_back({node.results.emplace_back(function_.add_value())});
   node.location = location;
+  node.module = module;
   block_.nodes.push_back(std::move(node));
   return results;
 }

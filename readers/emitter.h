@@ -26,7 +26,9 @@ class Emitter {
   /// Makes `body` the function's own, with the parameters that the function declares.
   void define(const std::function<aten::Operand(const Operands& parameters)>& body);
 
-  Location location;  // Of the nodes to come.
+  // Of the nodes to come.
+  Location location;
+  std::string_view module;
 
  private:
   aten::Function& function_;

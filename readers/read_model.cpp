@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <array>
 
+#include "readers/checkpoint/checkpoint.h"
+#include "readers/exported/archive.h"
+#include "readers/foreign.h"
 #include "readers/mapped_file.h"
 #include "readers/model_file.h"
-#include "readers/pickle/archive_pickle.h"
 #include "readers/torchscript/archive.h"
 
 namespace torchport {
@@ -17,12 +19,15 @@ struct Format {
   void (*read)(const ModelFile&, Model&);
 };
 
-void read_checkpoint(const ModelFile& file, Model& model) {
-  model.root = read_pickle(*file.zip, "data.pkl", "data/", model);
+bool is_exported(const ModelFile& file) {
+  return file.has_entry("archive_format") && !file.zip->names("models/").empty();
 }
 
 // The first row that matches reads the file.
 constexpr auto kFormats = std::to_array<Format>({
+    {"exported program", is_exported, exported::read_archive},
+    {"exported program", [](auto& file) { return file.has_entry("serialized_exported_program.json"); },
+     exported::read_flat_archive},
     {"TorchScript archive", [](auto& file) { return file.has_entry("data.pkl") && file.has_entry("constants.pkl"); },
      torchscript::read_archive},
     {"PyTorch checkpoint", [](auto& file) { return file.has_entry("data.pkl"); }, read_checkpoint},
@@ -31,7 +36,7 @@ constexpr auto kFormats = std::to_array<Format>({
 Model read_file(ModelFile file) {
   if (file.has_at(0, "PK\3\4")) file.zip.emplace(file.content);
   const auto* format = std::ranges::find_if(kFormats, [&](const Format& known) { return known.matches(file); });
-  require(format != kFormats.end(), "the file is not a PyTorch model");
+  if (format == kFormats.end()) refuse_foreign(file);
   Model model{.format = std::string(format->name)};
   model.heap.keep(file.content.owner);
   if (file.zip) model.entries = file.zip->entries();

@@ -1,31 +1,17 @@
 #include "readers/pickle/literals.h"
 
-#include <charconv>
-
 #include "graph/error.h"
+#include "readers/text.h"
 
 namespace torchport {
 namespace {
 
-template <class Number, class... Base>
-std::optional<Number> whole_number(std::string_view text, Base... base) {
-  Number value{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value, base...);
-  return error == std::errc() && end == text.data() + text.size() ? std::optional(value) : std::nullopt;
-}
-
 // Reads the digits that follow `text[at]`, and moves `at` to the last of them.
 uint32_t hex_escape(std::string_view text, size_t& at, size_t digits) {
-  const auto value = whole_number<uint32_t>(text.substr(at + 1, digits), 16);
+  const auto value = number_from<uint32_t>(text.substr(at + 1, digits), 16);
   require(value.has_value(), "the pickle is corrupted: a string has a broken escape");
   at += digits;
   return *value;
-}
-
-void append_utf8(std::string& text, uint32_t point) {
-  const int tail = point < 0x80 ? 0 : point < 0x800 ? 1 : point < 0x10000 ? 2 : 3;
-  text += static_cast<char>(tail == 0 ? point : 0xff80U >> tail | point >> (6 * tail));
-  for (int left = tail - 1; left >= 0; --left) text += static_cast<char>(0x80 | (point >> (6 * left) & 0x3f));
 }
 
 }  // namespace
@@ -44,12 +30,12 @@ Datum binary_integer(Bytes twos_complement) {
 Datum decimal_integer(std::string_view text) {
   if (text == "00" || text == "01") return text == "01";
   if (text.ends_with('L')) text.remove_suffix(1);
-  if (const auto value = whole_number<int64_t>(text)) return *value;
+  if (const auto value = number_from<int64_t>(text)) return *value;
   return decimal_float(text);
 }
 
 double decimal_float(std::string_view text) {
-  const auto value = whole_number<double>(text);
+  const auto value = number_from<double>(text);
   require(value.has_value(), "the pickle is corrupted: `{}` is not a number", text.substr(0, 24));
   return *value;
 }
