@@ -59,4 +59,9 @@ TensorData quantized(TensorData integers, Quantization quantization) {
   return integers;
 }
 
+TensorData quantized(TensorData integers, double scale, int64_t zero_point) {
+  return quantized(std::move(integers),
+                   {TensorData::of(kFloat64, {}, std::vector{scale}), TensorData::of(kInt64, {}, Ints{zero_point})});
+}
+
 }  // namespace torchport

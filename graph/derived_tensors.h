@@ -13,5 +13,6 @@ TensorData negated(const TensorData& tensor);
 
 /// Refuses scales and zero points that do not fit the tensor.
 TensorData quantized(TensorData integers, Quantization quantization);
+TensorData quantized(TensorData integers, double scale, int64_t zero_point);
 
 }  // namespace torchport

@@ -101,6 +101,12 @@ std::optional<std::string> Scanner::take_string() {
   return value;
 }
 
+std::string_view Scanner::line() {
+  const std::string_view left = text_.substr(offset_, text_.find('\n', offset_) - offset_);
+  offset_ += left.size();
+  return left;
+}
+
 void Scanner::list(std::string_view open, std::string_view close, const std::function<void()>& item) {
   const Nested nested(*this);
   expect(open);

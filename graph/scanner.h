@@ -27,6 +27,8 @@ class Scanner {
   std::optional<double> take_float();
   /// Takes what `quote` wrote.
   std::optional<std::string> take_string();
+  /// Takes what is left of the line, skipping nothing first.
+  std::string_view line();
   /// Calls `item` for each part of `open item, item close`.
   void list(std::string_view open, std::string_view close, const std::function<void()>& item);
   [[noreturn]] void fail(std::string_view expected);
