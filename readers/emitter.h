@@ -14,7 +14,7 @@ class Emitter {
  public:
   explicit Emitter(aten::Function& function) : function_(function) {}
 
-  /// Adds a node with one result, or with `count` of them.
+  /// Adds a node with one result, or with `count` of them. Refuses one that lacks the form that its kind must have.
   aten::Operand add(std::string_view op, Operands operands, aten::Type type = {});
   Operands add(aten::Node node, size_t count);
   /// Adds a parameter to the block being built.
