@@ -6,9 +6,14 @@
 #include "readers/checkpoint/checkpoint.h"
 #include "readers/exported/archive.h"
 #include "readers/foreign.h"
+#include "readers/ir_text/ir_text.h"
 #include "readers/mapped_file.h"
+#include "readers/mobile/flatbuffer.h"
+#include "readers/mobile/lite_archive.h"
 #include "readers/model_file.h"
+#include "readers/nnapi/nnapi.h"
 #include "readers/torchscript/archive.h"
+#include "readers/torchscript/model_json.h"
 
 namespace torchport {
 namespace {
@@ -28,9 +33,15 @@ constexpr auto kFormats = std::to_array<Format>({
     {"exported program", is_exported, exported::read_archive},
     {"exported program", [](auto& file) { return file.has_entry("serialized_exported_program.json"); },
      exported::read_flat_archive},
+    {"TorchScript archive of PyTorch 1.0 to 1.2", [](auto& file) { return file.has_entry("model.json"); },
+     torchscript::read_model_json},
+    {"lite interpreter archive", [](auto& file) { return file.has_entry("bytecode.pkl"); }, mobile::read_lite_archive},
     {"TorchScript archive", [](auto& file) { return file.has_entry("data.pkl") && file.has_entry("constants.pkl"); },
      torchscript::read_archive},
     {"PyTorch checkpoint", [](auto& file) { return file.has_entry("data.pkl"); }, read_checkpoint},
+    {"mobile flatbuffer", [](auto& file) { return file.has_at(4, "PTMF"); }, mobile::read_flatbuffer},
+    {"TorchScript IR text", [](auto& file) { return file.text().starts_with("graph("); }, ir_text::read_ir_text},
+    {"NNAPI model", nnapi::is_bare_blob, nnapi::read_bare_blob},
 });
 
 Model read_file(ModelFile file) {

@@ -2,27 +2,25 @@
 
 #include <algorithm>
 
-#include "graph/scanner.h"
+#include "readers/nnapi/nnapi.h"
 #include "readers/pickle/archive_pickle.h"
+#include "readers/saved_values.h"
+#include "readers/text.h"
 
 namespace torchport::torchscript {
 namespace {
 
 constexpr int64_t kNewestVersion = 10;
 
-/// The storage of an example input, of which PyTorch saves only the type and size.
-Datum absent_storage(const Datum& id, Heap& heap) {
-  const StorageId wanted = StorageId::of(id);
-  const auto storage = computed_storage(static_cast<size_t>(wanted.count) * element_size(wanted.dtype),
-                                        [](const Sink&) { refuse("the file lacks the values of its example inputs"); });
-  return heap.make(TensorData::contiguous(wanted.dtype, {wanted.count}, storage));
-}
-
-/// `traced_inputs.pkl` is `{method: [arguments]}`.
+/// `traced_inputs.pkl` is `{method: [arguments]}`. The entries for its storages are empty.
 void read_examples(const ZipArchive& zip, std::string_view class_name, Model& model) {
   const Buffer pickle = zip.read("traced_inputs.pkl");
   ByteReader in(pickle.bytes);
-  const Datum traced = unpickle(in, {model, pickle, [&](const Datum& id) { return absent_storage(id, model.heap); }});
+  const auto example_storage = [&](const Datum& id) -> Datum {
+    const StorageId storage = StorageId::of(id);
+    return model.heap.make(example_tensor(storage.dtype, {storage.count}));
+  };
+  const Datum traced = unpickle(in, {model, pickle, example_storage});
   for (const auto& [method, arguments] : traced.as<Mapping*>("`traced_inputs.pkl`")->items) {
     const auto found = model.functions.find(fmt::format("{}.{}", class_name, method.as<std::string_view>("a method")));
     const std::vector<Datum>& examples = arguments.items("a trace's inputs");
@@ -52,7 +50,7 @@ std::vector<CodeFile> code_files(const ZipArchive& zip, std::string_view folder)
 
 void read_common_entries(const ZipArchive& zip, Model& model) {
   const std::string word = zip.read_word(zip.has(".data/version") ? ".data/version" : "version");
-  model.operator_version = Scanner(word).take_integer();
+  model.operator_version = number_from<int64_t>(word);
   require(model.operator_version.has_value(), "the archive is corrupted: it records no version");
   // A new version would mean that some operator had changed its meaning.
   require(*model.operator_version <= kNewestVersion,
@@ -70,6 +68,7 @@ void read_archive(const ModelFile& file, Model& model) {
   const std::string_view class_name = model.root.as<Instance*>("the saved module")->class_name;
   require(model.classes.contains(class_name), "the archive lacks the code of its module, `{}`", class_name);
   if (zip.has("traced_inputs.pkl")) read_examples(zip, class_name, model);
+  nnapi::translate_modules(model);
 }
 
 }  // namespace torchport::torchscript

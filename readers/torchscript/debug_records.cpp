@@ -1,9 +1,9 @@
 #include "readers/torchscript/debug_records.h"
 
 #include <algorithm>
-#include <charconv>
 
 #include "readers/pickle/pickle.h"
+#include "readers/text.h"
 
 namespace torchport::torchscript {
 namespace {
@@ -17,7 +17,7 @@ int64_t number(const Datum& value) { return value.as<int64_t>("a debug record");
 
 bool is_under(std::string file, std::string_view folder) {
   std::ranges::replace(file, '\\', '/');
-  return file.find(folder) != std::string::npos;
+  return contains(file, folder);
 }
 
 /// The innermost frame of the model that is not PyTorch's own. Frames read `file(line): function`, innermost first.
@@ -26,9 +26,9 @@ std::optional<SourceLine> users_frame(std::string_view stack) {
   for (size_t end = 0; (end = stack.find('\n')) != std::string_view::npos; stack.remove_prefix(end + 1)) {
     const std::string_view place = stack.substr(0, stack.substr(0, end).rfind("): "));
     const size_t bracket = place.rfind('(');
-    if (place.size() >= end || bracket == std::string_view::npos) break;
-    SourceLine frame{.file = std::string(place.substr(0, bracket))};
-    if (std::from_chars(&place[bracket] + 1, place.end(), frame.line).ptr != place.end()) break;
+    const std::optional<int> line = number_from<int>(place.substr(bracket + 1));
+    if (bracket == std::string_view::npos || !line) break;
+    SourceLine frame{.file = std::string(place.substr(0, bracket)), .line = *line};
     if (is_under(frame.file, "/torch/jit/")) break;  // Beyond the tracer is only the script that saved the model.
     if (!is_under(frame.file, "/torch/")) return frame;
     if (!innermost) innermost = frame;

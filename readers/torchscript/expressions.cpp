@@ -1,7 +1,8 @@
 #include "readers/torchscript/expressions.h"
 
 #include <array>
-#include <charconv>
+
+#include "readers/text.h"
 
 namespace torchport::torchscript {
 namespace {
@@ -36,8 +37,7 @@ const aten::Class* find_class(const Context& context, std::string_view name, ate
 std::optional<Datum> pooled_constant(const Expression& name, const Context& context) {
   constexpr std::string_view kPrefix = "CONSTANTS.c";
   if (!name.name.starts_with(kPrefix)) return std::nullopt;
-  size_t index = context.constants.size();
-  std::from_chars(name.name.data() + kPrefix.size(), name.name.data() + name.name.size(), index);
+  const size_t index = number_from<size_t>(name.name.substr(kPrefix.size())).value_or(context.constants.size());
   if (index >= context.constants.size()) context.source.fail(name.position, "the file lacks this constant");
   return context.constants[index];
 }

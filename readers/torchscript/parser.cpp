@@ -1,8 +1,8 @@
 // Recursive descent over the tokens, with one function for each form in syntax.h.
 
 #include <algorithm>
-#include <charconv>
 
+#include "readers/text.h"
 #include "readers/torchscript/syntax.h"
 
 namespace torchport::torchscript {
@@ -12,14 +12,6 @@ using enum Token::Kind;
 using Form = Expression::Kind;
 
 constexpr int kDeepestNesting = 500;
-
-template <class Number>
-std::optional<Number> number_in(std::string_view text) {
-  if (text.starts_with('+')) text.remove_prefix(1);
-  Number value{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  return error == std::errc() && end == text.data() + text.size() ? std::optional(value) : std::nullopt;
-}
 
 class Parser {
  public:
@@ -291,7 +283,7 @@ class Parser {
 
   Datum number() {
     const std::string_view text = peek().text;
-    if (const std::optional<int64_t> integer = number_in<int64_t>(text); integer && peek(1).kind != kNumber) {
+    if (const std::optional<int64_t> integer = number_from<int64_t>(text)) {
       ++next_;
       return *integer;
     }
@@ -302,8 +294,9 @@ class Parser {
   }
 
   double real() {
-    const std::string_view text = peek().text;
-    const std::optional<double> value = number_in<double>(text.substr(0, text.find('j')));
+    std::string_view text = peek().text;
+    if (text.starts_with('+')) text.remove_prefix(1);
+    const std::optional<double> value = number_from<double>(text.substr(0, text.find('j')));
     if (!value) fail("a number");
     ++next_;
     return *value;
