@@ -28,6 +28,7 @@ endfunction()
 add_subdirectory(graph)
 add_subdirectory(readers)
 add_subdirectory(lowering)
+add_subdirectory(writers)
 
 if(TORCHPORT_TESTS)
   enable_testing()

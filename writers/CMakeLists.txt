@@ -1,0 +1,5 @@
+find_package(Protobuf REQUIRED)
+find_package(ONNX REQUIRED)
+
+torchport_library(writers PUBLIC torchport_lowering PRIVATE onnx_proto)
+set_source_files_properties(onnx/onnx_writer.cpp PROPERTIES COMPILE_DEFINITIONS TORCHPORT_VERSION="${PROJECT_VERSION}")

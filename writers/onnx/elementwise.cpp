@@ -1,0 +1,147 @@
+// The ONNX forms of elementwise functions and casts.
+#include <cmath>
+
+#include "lowering/ir/build/control.h"
+#include "lowering/ir/build/math.h"
+#include "lowering/ir/build/reductions.h"
+#include "lowering/ir/build/shapes.h"
+#include "lowering/ir/build/values.h"
+#include "lowering/ir/ops/values.h"
+#include "writers/onnx/forms.h"
+
+namespace torchport::onnx {
+namespace {
+
+using enum ir::Function;
+
+struct Row {
+  ir::Function function;
+  const char* name;
+  ir::Support support;
+  ir::Attributes attributes;
+};
+
+void add_plain_forms(Target& target) {
+  constexpr DTypes kBools{kBool};
+  constexpr DTypes kWide = kNumbers | DTypes{kUInt32, kUInt64};
+  constexpr DTypes kReals = kFloats | kAllInts;
+  for (const Row& row : std::initializer_list<Row>{
+           {kNeg, "Neg", {kNumbers}},
+           {kAbs, "Abs", {kReals}},
+           {kFloor, "Floor", {kFloats}},
+           {kCeil, "Ceil", {kFloats}},
+           {kRound, "Round", {kFloats}},
+           {kSign, "Sign", {kReals}},
+           {kSqrt, "Sqrt", {kFloats}},
+           {kReciprocal, "Reciprocal", {kFloats}},
+           {kExp, "Exp", {kFloats}},
+           {kLog, "Log", {kFloats}},
+           {kSin, "Sin", {kFloats}},
+           {kCos, "Cos", {kFloats}},
+           {kTan, "Tan", {kFloat}},
+           {kAsin, "Asin", {kFloat}},
+           {kAcos, "Acos", {kFloat}},
+           {kAtan, "Atan", {kFloat}},
+           {kSinh, "Sinh", {kFloat}},
+           {kCosh, "Cosh", {kFloat}},
+           {kTanh, "Tanh", {kFloats}},
+           {kAsinh, "Asinh", {kFloat}},
+           {kAcosh, "Acosh", {kFloat}},
+           {kAtanh, "Atanh", {kFloat}},
+           {kErf, "Erf", {kFloat}},
+           {kIsNan, "IsNaN", {kFloats}},
+           {kIsInf, "IsInf", {{kFloat32, kFloat64}}},
+           {kRelu, "Relu", {kFloats}},
+           {kSigmoid, "Sigmoid", {kFloats}},
+           {kSoftplus, "Softplus", {kFloat}},
+           {kMish, "Mish", {kFloat, 18}},
+           {kGelu, "Gelu", {kFloat, 20}},
+           {kGeluTanh, "Gelu", {kFloat, 20}, {{"approximate", "tanh"}}},
+           {kHardSigmoid, "HardSigmoid", {kFloat}, {{"alpha", 1.0 / 6}}},
+           {kHardSwish, "HardSwish", {kFloat, 14}},
+           {kAdd, "Add", {kWide}},
+           {kSub, "Sub", {kWide}},
+           {kMul, "Mul", {kWide}},
+           {kDiv, "Div", {kWide}},
+           {kPow, "Pow", {kFloats}},
+           {kFmod, "Mod", {kReals}, {{"fmod", 1}}},
+           {kRemainder, "Mod", {kAllInts}},
+           {kMax, "Max", {kWide}},
+           {kMin, "Min", {kWide}},
+           {kEqual, "Equal", {kReals | kBools}},
+           {kLess, "Less", {kReals}},
+           {kLessEqual, "LessOrEqual", {kReals}},
+           {kSelect, "Where", {kNumbers | DTypes{kUInt8, kString}}},
+           {kNot, "Not", {kBools}},
+           {kAnd, "And", {kBools}},
+           {kOr, "Or", {kBools}},
+           {kXor, "Xor", {kBools}},
+           {kBitNot, "BitwiseNot", {kAllInts, 18}},
+           {kBitAnd, "BitwiseAnd", {kAllInts, 18}},
+           {kBitOr, "BitwiseOr", {kAllInts, 18}},
+           {kBitXor, "BitwiseXor", {kAllInts, 18}},
+       })
+    target.add(row.function, row.support, row.name, row.attributes);
+}
+
+// The value of an operand that can be an attribute, since it neither varies nor broadcasts the first.
+std::optional<double> setting(const Site& at, size_t operand) {
+  const std::optional<double> number = known_number(at.in[operand]);
+  return number && !std::isnan(*number) && at.in[0].shape() == at.out[0].shape ? number : std::nullopt;
+}
+
+Tensors leaky_relu(const Site& at) {
+  if (const std::optional<double> slope = setting(at, 1)) return at.node("LeakyRelu", {at.in[0]}, {{"alpha", *slope}});
+  return at.in[0].shape() == at.out[0].shape ? at.node("PRelu", at.in) : Tensors();
+}
+
+Tensors elu(const Site& at) {
+  const std::optional<double> alpha = setting(at, 1);
+  return alpha ? at.node("Elu", {at.in[0]}, {{"alpha", *alpha}}) : Tensors();
+}
+
+// `Clip` takes no notice of a bound that is NaN.
+Tensors clip(const Site& at) {
+  if (!setting(at, 1) || !setting(at, 2) || at.in[1].numel() != 1 || at.in[2].numel() != 1) return {};
+  return at.node("Clip", {at.in[0], reshape(at.in[1], {}), reshape(at.in[2], {})});
+}
+
+// The runtime's `Pow` goes through doubles, which lose the low bits. This squares and multiplies.
+Tensors integer_power(const Site& at) {
+  const auto step = [](const Size& /*index*/, const Tensors& now) -> Tensors {
+    const Tensor base = now[1];
+    const Tensor exponent = now[2];
+    return {now[0] * where(exponent % 2 == 1, base, 1), base * base, trunc_div(exponent, 2)};
+  };
+  const auto has_bits = [](const Tensors& now) { return reduce_any(now[2], axes_of(now[2])); };
+  const Tensor base = at.in[0];
+  const Tensor exponent = at.in[1];
+  Tensors state{full(at.out[0].shape, 1, base.dtype()), base, exponent};
+  while (known_number(has_bits(state)) == 1.0) state = step(0, state);
+  if (!known_number(has_bits(state))) state = repeat_while(64, has_bits, state, step);
+  if (known_number(reduce_any(exponent < 0, axes_of(exponent))) == 0.0) return {state[0]};
+  return {where((exponent < 0) & (abs(base) != 1), 0, state[0])};
+}
+
+Tensors cast_node(const ir::Cast& op, const Site& at) {
+  const bool gives_float8 = is_floating(op.to) && element_size(op.to) == 1;
+  if (!gives_float8) return at.node("Cast", at.in, {{"to", data_type(op.to)}});
+  return at.version >= 19 ? at.node("Cast", at.in, {{"to", data_type(op.to)}, {"saturate", 0}}) : Tensors();
+}
+
+}  // namespace
+
+void add_elementwise_forms(Target& target) {
+  add_plain_forms(target);
+  target.add(kLeakyRelu, {kFloat}, leaky_relu);
+  target.add(kElu, {kFloat}, elu);
+  target.add(kClamp, {kNumbers}, clip);
+  target.add(kPow, {kInts}, integer_power);
+  target.add(kTan, {{kFloat64}}, [](const Site& at) -> Tensors { return {sin(at.in[0]) / cos(at.in[0])}; });
+  target.add(kSelect, {{kBool}},
+             [](const Site& at) -> Tensors { return {(at.in[0] & at.in[1]) | ((!at.in[0]) & at.in[2])}; });
+  target.add<ir::Cast>({kAnyType}, cast_node);
+  target.add<ir::Cast>({{kFloat8E4M3Fn, kFloat8E4M3Fnuz, kFloat8E5M2, kFloat8E5M2Fnuz}, 19}, cast_node);
+}
+
+}  // namespace torchport::onnx
