@@ -1,5 +1,6 @@
 #include "readers/saved_values.h"
 
+#include <algorithm>
 #include <unordered_set>
 
 #include "graph/error.h"
@@ -28,9 +29,11 @@ const Datum* find_attribute(const Instance& object, std::string_view name) {
 }
 
 TensorData example_tensor(DType dtype, Ints shape) {
-  const auto absent = computed_storage(std::numeric_limits<int64_t>::max(),
-                                       [](const Sink&) { refuse("the file lacks the values of its example inputs"); });
-  return TensorData::contiguous(dtype, std::move(shape), absent);
+  require(std::ranges::all_of(shape, [](int64_t size) { return size >= 0; }), "an example input has a negative size");
+  const TensorData zeros =
+      TensorData::of(kUInt8, {}, Ints{0}).broadcast_to({(product(shape_of(shape)) * element_size(dtype)).constant()});
+  return TensorData::contiguous(
+      dtype, std::move(shape), computed_storage(zeros.byte_count(), [zeros](const Sink& sink) { zeros.stream(sink); }));
 }
 
 }  // namespace torchport

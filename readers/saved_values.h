@@ -11,7 +11,7 @@ void visit_values(Datum& root, const std::function<void(Datum&)>& visit);
 /// An attribute of an object that was saved as a dict of them. Null if there is no such thing.
 const Datum* find_attribute(const Instance& object, std::string_view name);
 
-/// An example input, whose type is recorded but whose values are not.
+/// Zeros in place of an example input: files record its type, but not its values.
 TensorData example_tensor(DType dtype, Ints shape);
 
 }  // namespace torchport

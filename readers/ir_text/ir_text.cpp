@@ -32,6 +32,11 @@ class Comments : public SourceMap {
   torchscript::Source graph_;
 };
 
+[[noreturn]] void refuse_absent(std::string_view what) {
+  throw Error("the graph needs {}, which printed text does not hold", what)
+      .help("save the module itself with `torch.jit.save`, and convert that file");
+}
+
 struct Declared {
   std::string_view name;
   PrintedType printed;
@@ -131,6 +136,7 @@ class GraphParser {
     }
     aten::Node node{.op = in_.name("an operator", ":")};
     emitter_.location = {&map_, static_cast<uint32_t>(node.op.data() - text_.data())};
+    if (node.op == "prim::CallFunction") refuse_absent("the code of another function");
     if (node.op == "prim::Constant") {
       require(results.size() == 1, "a constant should have one result");
       return bind(results, {constant(in_.line(), results[0].printed)});
@@ -148,10 +154,7 @@ class GraphParser {
   void attribute(aten::Node& node, Operands& attributes) {
     const std::string_view name = in_.name("an attribute");
     in_.expect("=");
-    if (name == "name")
-      throw Error("the graph needs `{}` from its module, which printed text does not hold",
-                  in_.take_string().value_or(""))
-          .help("save the module itself with `torch.jit.save`, and convert that file");
+    if (name == "name") refuse_absent(fmt::format("its module's `{}`", in_.take_string().value_or("")));
     if (name == "types") {
       node.type = {"Union"};
       return in_.list("[", "]", [&] { node.type.arguments.push_back(parse_type(in_).type); });
@@ -161,14 +164,13 @@ class GraphParser {
     if (node.op != "aten::warn") attributes.push_back(literal(*number));
   }
 
-  /// `line` is `[value=...]()`, or just `()` for None.
+  /// `line` is `[value=...]()`, or just `()` for None. Inlining leaves behind functions that nothing uses.
   aten::Operand constant(std::string_view line, const PrintedType& printed) {
     constexpr std::string_view kOpening = "[value=";
-    if (line.starts_with("()")) return literal(None());
+    if (line.starts_with("()") || printed.type.name == "Function") return literal(None());
     const size_t end = line.rfind("]()");
     if (!line.starts_with(kOpening) || end == std::string_view::npos || line.starts_with("[value=<"))
-      throw Error("the graph needs a tensor or a function, which printed text does not hold")
-          .help("save the module itself with `torch.jit.save`, and convert that file");
+      refuse_absent("a tensor's values");
     std::string_view text = line.substr(kOpening.size(), end - kOpening.size());
     const std::string& type = printed.type.name;
     if (type == "Tensor" && text.starts_with('{') && text.ends_with('}')) text = text.substr(1, text.size() - 2);
