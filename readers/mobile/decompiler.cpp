@@ -165,10 +165,11 @@ class Decompiler {
     }
   }
 
-  /// How many results the node that has just ended must have, if it has several.
+  /// How many results the node that has just ended must have, if it has several. A store just past its block is not its
+  /// own.
   std::optional<int64_t> stored_next() const {
     const Instruction& next = item(code_.instructions, next_);
-    return next.opcode == "STOREN" ? std::optional(next.n) : std::nullopt;
+    return next_ < end_ && next.opcode == "STOREN" ? std::optional(next.n) : std::nullopt;
   }
 
   void call(const Bytecode::Operator& callee, int64_t argument_count) {
