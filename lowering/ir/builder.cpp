@@ -64,8 +64,10 @@ const Node& Builder::add_verbatim(const Op& op, Tensors operands, std::vector<Bl
 
 void Builder::keep(const Node& node) {
   scope_->block.nodes.push_back(&node);
-  scope_->nodes_by_hash.emplace(hash_node(node.op, node.operands), &node);
+  offer(node);
 }
+
+void Builder::offer(const Node& node) { scope_->nodes_by_hash.emplace(hash_node(node.op, node.operands), &node); }
 
 const Node* Builder::find_equal(const Op& op, Operands operands, size_t hash) const {
   for (const Scope* scope = scope_; scope != nullptr; scope = scope->outer) {

@@ -34,6 +34,8 @@ class Builder {
   const Node& add_verbatim(const Op& op, Tensors operands, std::vector<Block> blocks = {});
   /// Puts a node of an earlier version of the graph in the current block, as it is.
   void keep(const Node& node);
+  /// Lets `add` reuse such a node without putting it there, for a pass that knows what stands for its results.
+  void offer(const Node& node);
 
   /// A value that no node makes: a block's parameter, or a stand-in whose contents must stay unknown.
   Tensor new_value(TensorType type);

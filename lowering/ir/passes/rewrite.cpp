@@ -3,66 +3,70 @@
 #include <algorithm>
 
 #include "lowering/ir/build/shapes.h"
-#include "lowering/ir/builder.h"
 
 namespace torchport::ir {
-namespace {
 
-class Rewriter {
- public:
-  Rewriter(Graph& graph, const Rule& rule) : builder_(graph), rule_(rule) {}
+void Rewriter::run() {
+  Block body = rebuild(builder.graph.body);
+  if (!refusals_.empty()) throw Error(std::move(refusals_));
+  builder.graph.body = std::move(body);
+}
 
-  Block rebuild(const Block& block) {
-    return builder_.block(block.parameters, [&] {
-      for (const Node* node : block.nodes) rebuild(*node);
-      return replaced(block.results);
-    });
-  }
+Block Rewriter::rebuild(const Block& block) {
+  return builder.block(block.parameters, [&] {
+    visit_all(block);
+    return replaced(block.results);
+  });
+}
 
-  std::vector<Diagnostic> refusals;
-
- private:
-  Tensors replaced(Tensors values) const {
-    for (Tensor& value : values)
-      if (const auto found = replacements_.find(value.value()); found != replacements_.end()) value = found->second;
-    return values;
-  }
-
-  void rebuild(const Node& node) {
-    const Tensors operands = replaced(node.operands);
-    std::vector<Block> blocks;
-    for (const Block& block : node.blocks) blocks.push_back(rebuild(block));
-    builder_.origin = node.origin;
+void Rewriter::visit_all(const Block& block) {
+  for (const Node* node : block.nodes) {
+    builder.origin = node->origin;
     try {
-      std::optional<Tensors> results = blocks.empty() ? rule_(node, operands) : std::nullopt;
-      if (!results && blocks.empty() && std::ranges::equal(operands, node.operands, {}, &Tensor::value, &Tensor::value))
-        return builder_.keep(node);
-      // Verbatim, since simplifying could bring back an operation that the pass has just removed.
-      if (!results) results = builder_.add_verbatim(node.op, operands, std::move(blocks)).results;
-      for (size_t i = 0; i < node.results.size(); ++i) replace(node.results[i], results->at(i));
+      visit(*node);
     } catch (const Error& error) {
-      const Diagnostic found = located(error, node.origin).diagnostics.front();
-      if (std::ranges::find(refusals, found.message, &Diagnostic::message) == refusals.end()) refusals.push_back(found);
+      const Diagnostic found = located(error, node->origin).diagnostics.front();
+      if (std::ranges::count(refusals_, found.message, &Diagnostic::message) == 0) refusals_.push_back(found);
     }
   }
+}
 
-  void replace(Tensor old, Tensor fresh) {
-    require(old.dtype() == fresh.dtype(), "a pass turned {} into {}", old.type(), fresh.type());
-    replacements_.emplace(old.value(), relabel(fresh, old.shape()));
+void Rewriter::copy(const Node& node) {
+  const Tensors operands = replaced(node.operands);
+  if (node.blocks.empty() && std::ranges::equal(operands, node.operands, {}, &Tensor::value, &Tensor::value))
+    return builder.keep(node);
+  std::vector<Block> blocks;
+  for (const Block& block : node.blocks) blocks.push_back(rebuild(block));
+  builder.origin = node.origin;
+  // Verbatim, since simplifying could bring back an operation that the pass has just removed.
+  replace(node.results, builder.add_verbatim(node.op, operands, std::move(blocks)).results);
+}
+
+void Rewriter::replace(const Tensors& old, const Tensors& fresh) {
+  for (size_t i = 0; i < old.size(); ++i) {
+    require(old[i].dtype() == fresh.at(i).dtype(), "a pass turned {} into {}", old[i].type(), fresh[i].type());
+    const bool is_alike = fresh[i].shape() == old[i].shape();
+    replacements_[old[i].value()] = is_alike ? fresh[i].as_number(false) : relabel(fresh[i], old[i].shape());
   }
+}
 
-  Builder builder_;
-  const Rule& rule_;
-  std::unordered_map<const Value*, Tensor> replacements_;
-};
-
-}  // namespace
+Tensors Rewriter::replaced(Tensors values) const {
+  for (Tensor& value : values)
+    if (const auto found = replacements_.find(value.value()); found != replacements_.end()) value = found->second;
+  return values;
+}
 
 void rewrite(Graph& graph, const Rule& rule) {
-  Rewriter rewriter(graph, rule);
-  Block body = rewriter.rebuild(graph.body);
-  if (!rewriter.refusals.empty()) throw Error(std::move(rewriter.refusals));
-  graph.body = std::move(body);
+  struct ByRule : Rewriter {
+    ByRule(Graph& graph, const Rule& rule) : Rewriter(graph), rule(rule) {}
+    void visit(const Node& node) override {
+      const std::optional<Tensors> results = node.blocks.empty() ? rule(node, replaced(node.operands)) : std::nullopt;
+      if (results) replace(node.results, *results);
+      else copy(node);
+    }
+    const Rule& rule;
+  };
+  ByRule(graph, rule).run();
 }
 
 }  // namespace torchport::ir

@@ -1,7 +1,7 @@
 // The one way in which passes change a graph: they build it again, node by node.
 #pragma once
 
-#include "lowering/ir/graph.h"
+#include "lowering/ir/builder.h"
 
 namespace torchport::ir {
 
@@ -9,7 +9,32 @@ namespace torchport::ir {
 using Rule = std::function<std::optional<Tensors>(const Node& node, const Tensors& operands)>;
 
 /// Applies `rule` to every node that has no blocks. A replacement keeps the node's origin and its result types.
-/// Refusals are collected, each with its Python line, and thrown together at the end.
+/// Refusals are collected, each with its Python line, and thrown together at the end. The graph is then as it was.
 void rewrite(Graph& graph, const Rule& rule);
+
+/// What is behind `rewrite`, for a pass that needs a say over blocks.
+class Rewriter {
+ public:
+  explicit Rewriter(Graph& graph) : builder(graph) {}
+  virtual ~Rewriter() = default;
+  void run();
+
+ protected:
+  /// Puts what the node becomes in the current block, by `copy` or by `replace`.
+  virtual void visit(const Node& node) = 0;
+  virtual Block rebuild(const Block& block);
+
+  void visit_all(const Block& block);
+  /// The same node on its new operands, with its blocks rebuilt.
+  void copy(const Node& node);
+  void replace(const Tensors& old, const Tensors& fresh);
+  Tensors replaced(Tensors values) const;
+
+  Builder builder;
+
+ private:
+  std::unordered_map<const Value*, Tensor> replacements_;
+  std::vector<Diagnostic> refusals_;
+};
 
 }  // namespace torchport::ir

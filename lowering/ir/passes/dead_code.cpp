@@ -1,0 +1,142 @@
+#include "lowering/ir/passes/dead_code.h"
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "lowering/ir/ops/control.h"
+#include "lowering/ir/ops/values.h"
+#include "lowering/ir/passes/rewrite.h"
+#include "lowering/ir/passes/symbols.h"
+
+namespace torchport::ir {
+namespace {
+
+// A block checks its assumptions on its first result. This is the condition, which outlives that result.
+std::optional<Tensor> checked_by(const Block& block) {
+  if (block.results.empty() || made_by<Check>(block.results[0]) == nullptr) return std::nullopt;
+  return operand_of(block.results[0], 1);
+}
+
+// Which nodes and values are needed. Both go by their addresses.
+class Liveness {
+ public:
+  Liveness(const Block& body, const Tensors& roots) {
+    link(body);
+    std::vector<const void*> pending;
+    for (const Tensor& root : roots) pending.push_back(root.value());
+    while (!pending.empty()) {
+      const void* next = pending.back();
+      pending.pop_back();
+      if (live_.insert(next).second) pending.insert(pending.end(), needs_[next].begin(), needs_[next].end());
+    }
+  }
+
+  bool has(const void* node_or_value) const { return live_.contains(node_or_value); }
+  void add(const Node* node) { live_.insert(node); }
+
+ private:
+  void link(const Block& block) {
+    symbols_.within(block, [&] {
+      for (const Tensor& parameter : block.parameters) link(parameter.value(), parameter.shape());
+      for (const Node* node : block.nodes) link(*node);
+    });
+  }
+
+  void link(const Node& node) {
+    for (const Block& block : node.blocks) {
+      link(block);
+      if (const std::optional<Tensor> condition = checked_by(block)) link(&node, *condition);
+    }
+    link(&node, sizes_in(node.op));
+    if (const auto* named = node.op.as<AsSize>(); named != nullptr && symbols_.find(named->symbol) == nullptr)
+      namers_[named->symbol] = &node;
+    symbols_.define(symbols_defined_by(node));
+
+    const bool is_loop = node.op.as<Loop>() != nullptr;
+    for (const Tensor& operand : std::span(node.operands).first(is_loop ? 2 : node.operands.size()))
+      link(&node, operand);
+    if (is_loop) link(&node, node.blocks[0].results[0]);
+    for (size_t i = 0; i < node.results.size(); ++i) {
+      const Value* result = node.results[i].value();
+      needs_[result].push_back(&node);
+      link(result, result->type.shape);
+      for (const Block& block : node.blocks) link(result, block.results[is_loop ? i + 1 : i]);
+      if (!is_loop) continue;
+      link(result, node.operands[i + 2]);
+      link(node.blocks[0].parameters[i + 1].value(), node.results[i]);
+    }
+  }
+
+  void link(const void* user, Tensor used) { needs_[user].push_back(used.value()); }
+
+  void link(const void* user, const Shape& sizes) {
+    for (const Size& size : sizes) {
+      for (const Size& symbol : symbols_in(size)) {
+        const SymbolSource* source = symbols_.find(symbol);
+        if (source != nullptr && source->axis) link(user, source->from);
+        else if (source != nullptr) needs_[user].push_back(namers_.at(symbol));
+      }
+    }
+  }
+
+  SymbolTable symbols_;
+  std::unordered_map<Size, const Node*> namers_;  // The `as_size` nodes.
+  std::unordered_map<const void*, std::vector<const void*>> needs_;
+  std::unordered_set<const void*> live_;
+};
+
+class Sweeper : public Rewriter {
+ public:
+  explicit Sweeper(Graph& graph) : Rewriter(graph), live_(graph.body, graph.body.results) {}
+
+ private:
+  void visit(const Node& node) override {
+    if (!live_.has(&node)) return;
+    if (node.blocks.empty()) return copy(node);
+
+    // Each of these lists ends with one entry for each of the node's results.
+    const auto without_dead = [&](const Tensors& values) {
+      Tensors kept(values.begin(), values.end() - std::ssize(node.results));
+      for (size_t i = 0; i < node.results.size(); ++i)
+        if (live_.has(node.results[i].value())) kept.push_back(values[values.size() - node.results.size() + i]);
+      return kept;
+    };
+    const bool is_loop = node.op.as<Loop>() != nullptr;
+    Node lean = node;
+    lean.results = without_dead(node.results);
+    if (is_loop) lean.operands = without_dead(node.operands);
+    for (Block& block : lean.blocks) {
+      const std::optional<Tensor> condition = checked_by(block);
+      block.results = without_dead(block.results);
+      if (is_loop) block.parameters = without_dead(block.parameters);
+      else if (condition && !live_.has(node.results[0].value())) check_again(block, *condition);
+    }
+    TensorTypes types;
+    for (const Tensor& result : lean.results) types.push_back(result.type());
+    lean.op = is_loop ? Op(Loop{types}) : Op(If{types});
+    copy(lean);
+  }
+
+  void check_again(Block& block, Tensor condition) {
+    Scope aside = builder.open();
+    builder.within(aside,
+                   [&] { block.nodes.push_back(&builder.add_verbatim(Check{}, {block.results[0], condition})); });
+    block.results[0] = block.nodes.back()->results[0];
+    live_.add(block.nodes.back());
+  }
+
+  Liveness live_;
+};
+
+}  // namespace
+
+void remove_dead_code(Graph& graph) { Sweeper(graph).run(); }
+
+std::vector<bool> live_inputs(const Graph& graph, const Tensors& values) {
+  const Liveness live(graph.body, values);
+  std::vector<bool> inputs;
+  for (const Tensor& parameter : graph.body.parameters) inputs.push_back(live.has(parameter.value()));
+  return inputs;
+}
+
+}  // namespace torchport::ir

@@ -1,0 +1,18 @@
+// Makes a graph smaller and quicker to run, whatever the target. The results stay the same, up to rounding.
+#pragma once
+
+#include "lowering/ir/graph.h"
+
+namespace torchport::ir {
+
+/// All of the passes below, in order.
+void optimize(Graph& graph);
+
+/// Sends every node through the builder again, which folds, shares and simplifies, and inlines an `If` that is decided.
+void simplify(Graph& graph);
+
+/// Computes at conversion time what depends only on large constants, as recipes that run when the writer streams them.
+/// It never stores a weight twice, and never makes the file notably larger.
+void fold_weights(Graph& graph);
+
+}  // namespace torchport::ir
