@@ -1,6 +1,7 @@
 #include "graph/derived_tensors.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "graph/error.h"
 
@@ -57,6 +58,29 @@ TensorData quantized(TensorData integers, Quantization quantization) {
             "a {} tensor cannot have {} as its scales or zero points", integers.type(), part->type());
   integers.quantization = std::make_shared<Quantization>(std::move(quantization));
   return integers;
+}
+
+TensorData dequantized(const TensorData& tensor) {
+  require(tensor.quantization != nullptr, "a {} tensor has no scale", tensor.dtype);
+  const auto produce = [tensor](const Sink& sink) {
+    const Quantization& how = *tensor.quantization;
+    // PyTorch rounds a lone scale to float32, but not those of channels.
+    const std::vector<double> scales = how.axis ? how.scales.floats() : how.scales.cast(kFloat32).floats();
+    const std::vector<double> zero_points = how.zero_points.floats();
+    const int64_t run = how.axis ? contiguous_strides(tensor.shape)[*how.axis] : 1;
+    size_t index = 0;
+    std::vector<float> values;
+    tensor.components().cast(kFloat32).stream([&](Bytes piece) {
+      values.resize(piece.size() / sizeof(float));
+      std::memcpy(values.data(), piece.data(), piece.size());
+      for (float& value : values) {
+        const size_t channel = index++ / run % scales.size();
+        value = static_cast<float>((value - zero_points[channel]) * scales[channel]);
+      }
+      sink({reinterpret_cast<const uint8_t*>(values.data()), piece.size()});
+    });
+  };
+  return TensorData::contiguous(kFloat32, tensor.shape, computed_storage(tensor.numel() * sizeof(float), produce));
 }
 
 TensorData quantized(TensorData integers, double scale, int64_t zero_point) {

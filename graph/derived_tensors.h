@@ -13,6 +13,8 @@ TensorData negated(const TensorData& tensor);
 
 /// Refuses scales and zero points that do not fit the tensor.
 TensorData quantized(TensorData integers, Quantization quantization);
+/// The float32 values that a quantized tensor stands for.
+TensorData dequantized(const TensorData& tensor);
 TensorData quantized(TensorData integers, double scale, int64_t zero_point);
 
 }  // namespace torchport

@@ -3,7 +3,10 @@
 #include <algorithm>
 #include <array>
 
+#include "readers/arrays/numpy.h"
+#include "readers/arrays/safetensors.h"
 #include "readers/checkpoint/checkpoint.h"
+#include "readers/checkpoint/legacy.h"
 #include "readers/exported/archive.h"
 #include "readers/foreign.h"
 #include "readers/ir_text/ir_text.h"
@@ -39,14 +42,31 @@ constexpr auto kFormats = std::to_array<Format>({
     {"TorchScript archive", [](auto& file) { return file.has_entry("data.pkl") && file.has_entry("constants.pkl"); },
      torchscript::read_archive},
     {"PyTorch checkpoint", [](auto& file) { return file.has_entry("data.pkl"); }, read_checkpoint},
+    {"torch.package archive", [](auto& file) { return file.has_entry(".data/extern_modules"); }, read_package},
     {"mobile flatbuffer", [](auto& file) { return file.has_at(4, "PTMF"); }, mobile::read_flatbuffer},
+    {"NumPy archive", is_npz, read_npz},
+    {"NumPy array", [](auto& file) { return file.has_at(0, kNpyMagic); }, read_npy},
+    {"safetensors", is_safetensors, read_safetensors},
+    {"legacy PyTorch checkpoint", is_legacy, read_legacy},
+    {"PyTorch 0.1 checkpoint", is_tar_checkpoint, read_tar_checkpoint},
+    {"pickle", is_pickle, read_plain_pickle},
+    {"sharded checkpoint", is_shard_index, read_shards},
     {"TorchScript IR text", [](auto& file) { return file.text().starts_with("graph("); }, ir_text::read_ir_text},
     {"NNAPI model", nnapi::is_bare_blob, nnapi::read_bare_blob},
 });
 
-Model read_file(ModelFile file) {
+const Format* recognize(ModelFile& file) {
   if (file.has_at(0, "PK\3\4")) file.zip.emplace(file.content);
-  const auto* format = std::ranges::find_if(kFormats, [&](const Format& known) { return known.matches(file); });
+  return std::ranges::find_if(kFormats, [&](const Format& known) { return known.matches(file); });
+}
+
+Model read_file(ModelFile file) {
+  const Format* format = recognize(file);
+  // People zip a model to send it.
+  if (format == kFormats.end() && file.zip && file.zip->names().size() == 1) {
+    file = {file.zip->storage(file.zip->names()[0])->load()};
+    format = recognize(file);
+  }
   if (format == kFormats.end()) refuse_foreign(file);
   Model model{.format = std::string(format->name)};
   model.heap.keep(file.content.owner);

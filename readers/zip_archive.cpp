@@ -116,6 +116,7 @@ struct ZipArchive::Contents {
   std::string root;
   std::deque<Member> members;
   std::map<std::string_view, const Member*> by_name;
+  std::atomic<uint64_t> inflated_to_parse = 0;
 
   // The last entry to be inflated is kept, since the next tensor is often another view of it.
   std::mutex inflating;
@@ -138,16 +139,13 @@ class ZipArchive::Member : public Storage {
           .help("unpack the archive and zip it again with the default settings");
     if (is_compressed() ? size() / kBestDeflateRatio > entry.comp_size : size() != entry.comp_size)
       throw damaged(fmt::format("corrupted: entry `{}` has an impossible size", name_));
-    limit_inflation(kMostInflatedBytes);
+    require(inflated_size() <= kMostInflatedBytes, "entry `{}` inflates to more than {} GiB", name_,
+            kMostInflatedBytes >> 30);
   }
 
   std::string_view name() const { return name_; }
   Model::Entry describe() const { return {name_, size(), entry_.comp_size}; }
-
-  void limit_inflation(uint64_t limit) const {
-    require(!is_compressed() || size() <= limit, "entry `{}` inflates to {} bytes, and the limit is {} MiB", name_,
-            size(), limit >> 20);
-  }
+  size_t inflated_size() const { return is_compressed() ? size() : 0; }
 
   Buffer load() const override {
     Buffer all = content();
@@ -237,7 +235,8 @@ std::shared_ptr<const Storage> ZipArchive::storage(std::string_view name) const 
 
 Buffer ZipArchive::read(std::string_view name) const {
   const auto member = std::static_pointer_cast<const Member>(storage(name));
-  member->limit_inflation(kMostInflatedBytesToParse);
+  require((contents_->inflated_to_parse += member->inflated_size()) <= kMostInflatedBytesToParse,
+          "the archive's code and pickles inflate to more than {} MiB", kMostInflatedBytesToParse >> 20);
   return member->load();
 }
 

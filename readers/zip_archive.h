@@ -26,7 +26,7 @@ class ZipArchive {
 
   /// Gives the same object each time. Like `read`, it refuses a name that is missing.
   std::shared_ptr<const Storage> storage(std::string_view name) const;
-  /// An entry to be parsed, for which the limit on inflated size is lower than for weights.
+  /// An entry to be parsed. All of those together may inflate to far less than weights may.
   Buffer read(std::string_view name) const;
   /// A short entry such as `version`, without the white space at its end. Empty if it is missing.
   std::string read_word(std::string_view name) const;

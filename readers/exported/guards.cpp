@@ -1,6 +1,7 @@
 #include "readers/exported/guards.h"
 
 #include <algorithm>
+#include <unordered_map>
 #include <unordered_set>
 
 #include "readers/exported/expressions.h"
@@ -43,6 +44,8 @@ class Guards {
  private:
   void add(const Condition& guard) {
     if (!is_formality(guard) && seen_.insert(guard.bit()).second) function_.guards.push_back(guard);
+    const std::vector<Size> symbols = symbols_in(guard.bit());
+    if (symbols.size() == 2 && guard == equal(symbols[0], symbols[1])) equal_to_.emplace(symbols[1], symbols[0]);
   }
 
   Size input_size(const std::vector<std::string>& path, std::optional<int64_t> axis) const {
@@ -53,13 +56,15 @@ class Guards {
     const aten::Value& input = function_[found->second];
     if (!axis && input.size) return *input.size;
     require(axis && input.recorded && input.recorded->has_axis(*axis), "input `{}` has no such size", input.name);
-    return input.recorded->shape[*axis];
+    const Size& size = input.recorded->shape[*axis];
+    return equal_to_.contains(size) ? equal_to_.at(size) : size;
   }
 
   const NamedInputs& inputs_;
   aten::Function& function_;
   std::unordered_set<Size> input_symbols_;
   std::unordered_set<Size> seen_;
+  std::unordered_map<Size, Size> equal_to_;  // Once two symbols are equal, most later guards on them say nothing.
 };
 
 }  // namespace

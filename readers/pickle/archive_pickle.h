@@ -9,6 +9,9 @@ namespace torchport {
 /// Reads the pickle `entry`. The storage with key K is the entry `folder` + K + `suffix`, as in `data/0`.
 Datum read_pickle(const ZipArchive& zip, std::string_view entry, std::string_view folder, Model& model,
                   std::string_view suffix = "");
+/// The same unread, for a format that has persistent ids of its own as well.
+PickleContext archive_context(const ZipArchive& zip, std::string_view entry, std::string_view folder, Model& model,
+                              std::string_view suffix);
 
 /// A persistent id `('storage', class, key, device, count, ...)`.
 struct StorageId {

@@ -11,6 +11,7 @@ namespace {
 
 constexpr size_t kMostValues = 32'000'000;  // Also bounds the stack and the memo.
 constexpr size_t kMostObjects = 4'000'000;  // A tensor takes about seven.
+constexpr size_t kMostEmbeddedObjects = 100;
 // Through the memo, a few bytes can ask for a large value to be copied again and again.
 constexpr size_t kMostCopiedPerByte = 100;
 
@@ -140,11 +141,15 @@ class Machine {
   std::string_view line() { return in_.line("a line of the pickle"); }
   int64_t line_number() { return decimal_integer(line()).as<int64_t>("a place in the pickle's memo"); }
 
+  size_t bytes_read() const { return in_.offset() - start_; }
   void count_value() { require(++values_ <= kMostValues, "the pickle holds more than {} values", kMostValues); }
-  void count_object() { require(++objects_ <= kMostObjects, "the pickle holds more than {} objects", kMostObjects); }
+  void count_object() {
+    const size_t most = context_.is_embedded ? kMostEmbeddedObjects : kMostObjects;
+    require(++objects_ <= most, "the pickle holds more than {} objects", most);
+  }
   void count_copy(size_t bytes) {
     copied_ += bytes;
-    require(copied_ / kMostCopiedPerByte <= in_.offset(), "the pickle expands to more than {} times its size",
+    require(copied_ / kMostCopiedPerByte <= bytes_read(), "the pickle expands to more than {} times its size",
             kMostCopiedPerByte);
   }
 
@@ -186,7 +191,7 @@ class Machine {
   }
 
   void remember(uint64_t place) {
-    if (place >= std::min(kMostValues, context_.file.bytes.size())) fail("the memo has no such place");
+    if (place >= std::min(kMostValues, bytes_read() + 1)) fail("the memo has no such place");
     if (place >= memo_.size()) memo_.resize(place + 1);
     memo_[place] = top();
   }
@@ -246,11 +251,15 @@ class Machine {
   }
   void call(Datum callee, Items arguments) {
     Instance record{callee.as<Instance*>("what a pickle calls")->class_name, std::move(arguments)};
-    const Imitation construct = find_constructor(record.class_name);
-    if (construct == nullptr) return push(make(std::move(record)));
+    const KnownGlobal* known = find_known(record.class_name);
+    if (known == nullptr || known->construct == nullptr) return push(make(std::move(record)));
+    push(imitate(known->construct, record.class_name, record.arguments));
+  }
+  Datum imitate(Imitation imitation, std::string_view name, const Items& arguments) {
     count_object();
-    for (const Datum& argument : record.arguments) count_copy(shallow_bytes(argument));
-    push(construct({record.class_name, record.arguments, context_}));
+    count_copy(arguments.size());
+    for (const Datum& argument : arguments) count_copy(shallow_bytes(argument));
+    return imitation({name, arguments, context_});
   }
 
   void build(const Datum& state) {
@@ -258,10 +267,9 @@ class Machine {
     if (found == nullptr) return;  // The attributes of a dict or a tensor, such as a state dict's `_metadata`.
     Instance* object = *found;
     object->state = state;
-    const Imitation set_state = find_state_setter(object->class_name);
-    if (set_state == nullptr) return;
-    count_object();
-    top() = built_[object] = set_state({object->class_name, state.items("an array's state"), context_});
+    const KnownGlobal* known = find_known(object->class_name);
+    if (known == nullptr || known->set_state == nullptr) return;
+    top() = built_[object] = imitate(known->set_state, object->class_name, state.items("an array's state"));
   }
 
   Datum persistent(const Datum& id) {
@@ -275,6 +283,7 @@ class Machine {
   ByteReader& in_;
   const PickleContext& context_;
   Heap& heap_;
+  size_t start_ = in_.offset();
   Items stack_;
   std::vector<size_t> marks_;
   Items memo_;
