@@ -72,7 +72,8 @@ Tensors expand_node(const ir::Broadcast& op, const Site& at) {
 // The number that a Python slice would have for `position`, going by what it is once every symbol is large.
 std::optional<int64_t> python_bound(const Size& position, const Size& size) {
   const auto once_large = [](const Size& value) {
-    return substitute(value, [](const Size& symbol) { return Size::symbol(symbol.name(), {1 << 20, 1 << 30}); });
+    return substitute(value,
+                      [](const Size& symbol) { return Size::symbol("large " + symbol.name(), {1 << 20, 1 << 30}); });
   };
   if (const Size from_front = once_large(position); from_front.is_constant()) return from_front.constant();
   const Size from_back = once_large(position - size);
@@ -100,7 +101,7 @@ std::pair<Size, Size> slice_bounds(const ir::Slice& op, const Size& size) {
 Tensors slice_node(const ir::Slice& op, const Site& at) {
   const auto [start, end] = slice_bounds(op, at.in[0].size(op.axis));
   return at.node("Slice", {at.in[0], tensor_of_sizes({start}), tensor_of_sizes({end}), constant(Ints{op.axis}),
-                           op.step == 1 ? Tensor() : constant(Ints{op.step})});
+                           constant(Ints{op.step})});
 }
 
 Tensors shape_node(const ir::ShapeOf& op, const Site& at) {

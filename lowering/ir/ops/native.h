@@ -20,7 +20,7 @@ struct Native {
   Attributes attributes;
   Ints omitted;  // Where optional inputs are left out between the operands.
 
-  Fields fields() { return {{"name", &name}, {"results", &results}}; }
+  Fields fields() { return {{"omitted", &omitted}}; }
   TensorTypes infer(Operands /*in*/) const { return results; }
 };
 

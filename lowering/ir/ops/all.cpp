@@ -1,0 +1,30 @@
+#include "lowering/ir/ops/all.h"
+
+#include "lowering/ir/ops/complex.h"
+#include "lowering/ir/ops/control.h"
+#include "lowering/ir/ops/elementwise.h"
+#include "lowering/ir/ops/indexed.h"
+#include "lowering/ir/ops/movement.h"
+#include "lowering/ir/ops/reduce.h"
+#include "lowering/ir/ops/values.h"
+
+namespace torchport::ir {
+
+Op op_named(std::string_view name) {
+  for (const FunctionInfo& row : all_functions())
+    if (row.name == name) return Elementwise{row.function};
+  // clang-format off
+  for (const Op& op : std::initializer_list<Op>{
+           MakeComplex{},
+           If{}, Loop{}, Check{},
+           Gather{}, GatherElements{}, ScatterElements{}, NonZero{},
+           Reshape{}, Transpose{}, Broadcast{}, Slice{}, UpdateSlice{}, Concat{}, Pad{},
+           Reduce{}, MatMul{},
+           Sizes{}, AsSize{}, Relabel{}, Iota{}, Cast{},
+       })
+    if (op.kind().name == name) return op;
+  // clang-format on
+  refuse("`{}` is not an operation", name);
+}
+
+}  // namespace torchport::ir

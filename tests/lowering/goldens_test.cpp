@@ -1,0 +1,40 @@
+#include <map>
+
+#include "lowering/ir/passes/dead_code.h"
+#include "lowering/ir/passes/optimize.h"
+#include "lowering/ir/text.h"
+#include "tests/golden.h"
+
+namespace torchport {
+namespace {
+
+TEST(Lowering, Goldens) {
+  static const std::map<std::string_view, void (*)(ir::Graph&)> kPasses{
+      {"dead_code", ir::remove_dead_code},
+      {"simplify", ir::simplify},
+      {"fold_weights", ir::fold_weights},
+      {"optimize", ir::optimize},
+  };
+  check_goldens("tests/lowering/goldens", [](Scanner command, const std::string& input) {
+    ir::Graph graph = ir::parse_graph(input);
+    while (!command.at_end()) kPasses.at(command.name("a pass"))(graph);
+    const std::string text = to_text(graph);
+    EXPECT_EQ(to_text(ir::parse_graph(text)), text) << "does not read back";
+    return text;
+  });
+}
+
+TEST(DeadCode, TellsWhichInputsAValueDependsOn) {
+  const ir::Graph graph = ir::parse_graph(R"(
+    graph(%x: float32[n], %y: float32[m], %z: float32[m]):
+      %twice = add %x, %x
+      %ones = broadcast(shape=[m]) 1.0
+      return %twice, %ones, %z)");
+  const Tensors& results = graph.body.results;
+  EXPECT_EQ(live_inputs(graph, {results[0]}), (std::vector{true, false, false}));
+  EXPECT_EQ(live_inputs(graph, {results[1]}), (std::vector{false, true, false}));
+  EXPECT_EQ(live_inputs(graph, {results[0], results[2]}), (std::vector{true, true, true}));
+}
+
+}  // namespace
+}  // namespace torchport
