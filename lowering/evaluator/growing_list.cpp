@@ -1,0 +1,54 @@
+#include "lowering/evaluator/growing_list.h"
+
+#include "lowering/evaluator/view.h"
+#include "lowering/ir/build/complex.h"
+#include "lowering/ir/build/math.h"
+#include "lowering/ir/build/shapes.h"
+#include "lowering/ir/build/values.h"
+
+namespace torchport {
+
+GrowingList GrowingList::empty(const TensorType& item, std::optional<int64_t> ragged_axis, bool holds_numbers) {
+  if (!ragged_axis) return {.data = zeros(joined({0}, item.shape), item.dtype), .holds_numbers = holds_numbers};
+  return {zeros(with_size(item.shape, *ragged_axis, 0), item.dtype), ragged_axis, constant(Ints{0})};
+}
+
+TensorType GrowingList::item_type() const { return {data.dtype(), part_of(data.shape(), ragged_axis ? 0 : 1)}; }
+
+GrowingList GrowingList::with_ragged_axis(std::optional<int64_t> axis) const {
+  if (axis == ragged_axis) return *this;
+  require(!ragged_axis, "the items of a list that grows at run time may differ in size along one axis only");
+  return {flatten(move_axis(data, 0, *axis), *axis, *axis + 1), axis, iota(length() + 1) * data.size(*axis + 1)};
+}
+
+GrowingList GrowingList::appended(Tensor item) const {
+  const TensorType wanted = item_type();
+  require(item.dtype() == wanted.dtype && item.rank() == wanted.rank(),
+          "a list that grows at run time cannot hold both {} and {}", wanted, item.type());
+  GrowingList list = *this;
+  for (int64_t axis = 0; axis < item.rank(); ++axis)
+    if (item.size(axis) != wanted.shape[axis]) list = list.with_ragged_axis(axis);
+  list.data =
+      list.ragged_axis ? concat({list.data, item}, *list.ragged_axis) : concat({list.data, unsqueeze(item, 0)}, 0);
+  if (list.ragged_axis) list.offsets = concat({list.offsets, tensor_of_sizes({list.data.size(*list.ragged_axis)})}, 0);
+  return list;
+}
+
+Tensor GrowingList::at(const Size& index) const {
+  if (!ragged_axis) return take(data, 0, index).as_number(holds_numbers);
+  const Size place = choose(index < 0, index + length(), index);
+  const Tensor start = take(offsets, 0, place);
+  return slice(data, *ragged_axis, as_size(start, kCountRange),
+               as_size(take(offsets, 0, place + 1) - start, kCountRange));
+}
+
+Value python_value(Tensor x) {
+  if (!x.is_number()) return make_view(x);
+  if (x.dtype() == kBool) return as_condition(x);
+  if (is_integer(x.dtype())) return as_size(x);
+  const std::optional<double> real_part = known_number(real(x));
+  if (!is_complex(x.dtype())) return real_part ? Value(*real_part) : Value(cast(x, kFloat64).as_number());
+  return real_part && known_number(imag(x)) ? Value(Complex{*real_part, *known_number(imag(x))}) : Value(x);
+}
+
+}  // namespace torchport

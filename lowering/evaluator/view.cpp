@@ -1,0 +1,146 @@
+#include "lowering/evaluator/view.h"
+
+#include <algorithm>
+
+#include "lowering/evaluator/memory.h"
+#include "lowering/ir/build/shapes.h"
+#include "lowering/ir/build/values.h"
+#include "lowering/ir/builder.h"
+#include "lowering/ir/ops/indexed.h"
+#include "lowering/ir/ops/movement.h"
+#include "lowering/ir/ops/values.h"
+
+namespace torchport {
+namespace {
+
+Tensor contents_of(const Cell& storage) {
+  const Value& whole = storage.contents.whole;
+  require_known(whole);
+  if (const auto* saved = whole.get_if<const TensorData*>()) return constant(**saved, std::string(storage.path));
+  return std::get<Tensor>(whole);
+}
+
+Tensor follow(const ir::Node& step, Tensor from) {
+  Tensors operands = step.operands;
+  operands[0] = from;
+  return ir::emit(step.op, operands);
+}
+
+// `whole`, with `part` in place of what `step` takes from it.
+Tensor put_back(const ir::Node& step, Tensor whole, Tensor part) {
+  if (const auto* transposed = step.op.as<ir::Transpose>()) return permute(part, inverse_order(transposed->order));
+  if (const auto* sliced = step.op.as<ir::Slice>())
+    return update_slice(whole, sliced->axis, sliced->start, part, sliced->step);
+  if (const auto* gathered = step.op.as<ir::Gather>()) {
+    const int64_t axis = gathered->axis;
+    const Tensor indices = step.operands[1];
+    part = reshape(part, with_size(whole.shape(), axis, indices.numel()));
+    if (indices.rank() > 0)
+      return ir::emit(ir::ScatterElements{axis},
+                      {whole, broadcast_to(along_axis(indices, axis, whole.rank()), part.shape()), part});
+    const Size index = as_size(indices);
+    return update_slice(whole, axis, choose(index < 0, index + whole.size(axis), index), part);
+  }
+  require(step.op.as<ir::Broadcast>() == nullptr, "cannot write to an expanded tensor, whose elements share memory");
+  return reshape(part, whole.shape());
+}
+
+bool is_step(const ir::Op& op) {
+  return (op.has(ir::kMovesData) && op.as<ir::Concat>() == nullptr) || op.as<ir::Relabel>() != nullptr;
+}
+
+// The steps from the whole storage to `view`.
+std::vector<const ir::Node*> path_to(const View& view) {
+  std::vector<const ir::Node*> path;
+  for (const View* at = &view; at != nullptr; at = at->parent)
+    path.insert(path.end(), at->steps.rbegin(), at->steps.rend());
+  std::ranges::reverse(path);
+  return path;
+}
+
+// A value made inside a run-time block must not be remembered by a view that outlives the block.
+Tensor remember(const View& view, Tensor value, Tensor stored) {
+  if (Memory::current().is_local(view.birth)) {
+    view.cached = value;
+    view.cached_for = stored.value();
+  }
+  return value;
+}
+
+View* keep(View view) {
+  view.birth = Memory::current().tick();
+  return Memory::current().heap.make(std::move(view));
+}
+
+}  // namespace
+
+Tensor View::read() const {
+  const Tensor stored = contents_of(*storage);
+  if (parent == nullptr) return stored;
+  if (cached_for == stored.value()) return cached;
+  Tensor value = stored;
+  for (const ir::Node* step : path_to(*this)) value = follow(*step, value);
+  return remember(*this, value, stored);
+}
+
+void View::write(Tensor value) const {
+  unify(type.shape, value.shape());
+  value = relabel(value, type.shape);
+  const std::vector<const ir::Node*> path = path_to(*this);
+  Tensors wholes;
+  for (size_t i = 0; i < path.size(); ++i)
+    wholes.push_back(i == 0 ? contents_of(*storage) : follow(*path[i - 1], wholes.back()));
+  Tensor stored = value;
+  for (size_t i = path.size(); i-- > 0;) stored = relabel(put_back(*path[i], wholes[i], stored), wholes[i].shape());
+  Memory::current().write(*storage).whole = stored;
+  remember(*this, value, stored);
+}
+
+View* make_view(Tensor value, Layout layout) {
+  Cell* storage = Memory::current().make(Cell::Kind::kStorage, {.whole = value.as_number(false)});
+  return keep({.storage = storage, .type = value.type(), .layout = std::move(layout)});
+}
+
+View* make_view(const TensorData& saved, std::string_view path) {
+  Cell* storage = Memory::current().make(Cell::Kind::kStorage, {.whole = &saved});
+  storage->path = path;
+  const Layout layout = saved.is_contiguous() ? Layout() : Layout::of(shape_of(saved.shape), shape_of(saved.strides));
+  return keep({.storage = storage, .type = saved.type(), .layout = layout});
+}
+
+View* make_possible_alias(const View& source, Tensor value, Layout layout) {
+  View* view = make_view(value, std::move(layout));
+  entangle(*source.storage, *view->storage);
+  return view;
+}
+
+View* make_stand_in(const View& source) {
+  return make_view(ir::Builder::current().new_value(source.type), source.layout);
+}
+
+View* derive_view(const View& source, const View& stand_in, Tensor result, bool may_copy) {
+  std::vector<const ir::Node*> steps;
+  for (Tensor at = result; at.value() != stand_in.read().value(); at = ir::operand_of(at)) {
+    if (at.value()->producer == nullptr || !is_step(at.value()->producer->op)) return nullptr;
+    steps.insert(steps.begin(), at.value()->producer);
+  }
+  Tensor value = source.read();
+  Layout layout = source.layout;
+  bool needs_copy = false;
+  for (const ir::Node* step : steps) {
+    value = follow(*step, value);
+    const std::optional<Layout> next = layout.after(step->op, step->operands[0].shape(), value.shape());
+    needs_copy = needs_copy || !next;
+    layout = next.value_or(Layout::unknown());
+  }
+  if (may_copy && needs_copy) {
+    // A symbolic size may turn out to be 1, and then no copy is needed after all.
+    const bool is_certain = source.layout.kind != Layout::Kind::kUnknown && is_static(source.type.shape);
+    return is_certain ? make_view(value) : make_possible_alias(source, value, Layout());
+  }
+  View* view = keep({source.storage, &source, std::move(steps), value.type(), std::move(layout)});
+  remember(*view, value, contents_of(*source.storage));
+  return view;
+}
+
+}  // namespace torchport

@@ -1,0 +1,35 @@
+// From a model's aten graph to the target IR, by running it on inputs of which only the types are known.
+#pragma once
+
+#include "graph/model.h"
+#include "lowering/ir/graph.h"
+
+namespace torchport {
+
+class Registry;
+
+struct LoweringOptions {
+  struct Input {
+    std::string name;  // Empty to take the next argument.
+    TensorType type;
+  };
+
+  std::string method;  // Empty for `forward`, or the only method.
+  std::vector<Input> inputs;
+  std::vector<std::pair<std::string, std::string>> fixed;  // Arguments that are not tensors, and their values as typed.
+  std::vector<std::string> output_names;
+  std::vector<std::string> also_outputs;  // Submodules, or inputs that the model writes to.
+  const Registry* operators = nullptr;    // In place of the standard ones.
+};
+
+struct Lowered {
+  /// Not yet optimized. It points into the model, which must outlive it.
+  ir::Graph graph;
+  /// The saved value of each input that is state. These inputs are the last, as are their `.next` outputs.
+  std::vector<std::pair<std::string, TensorData>> state;
+};
+
+/// Refuses with everything that blocks the model.
+Lowered lower_model(const Model& model, const LoweringOptions& options);
+
+}  // namespace torchport
