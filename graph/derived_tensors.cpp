@@ -35,6 +35,17 @@ std::shared_ptr<const Storage> byte_swapped(std::shared_ptr<const Storage> stora
   return width == 1 ? storage : changed(std::move(storage), width, std::ranges::reverse);
 }
 
+std::shared_ptr<const Storage> unpacked_nibbles(std::shared_ptr<const Storage> storage) {
+  const size_t size = 2 * storage->size();
+  return computed_storage(size, [storage = std::move(storage)](const Sink& sink) {
+    storage->stream([&](Bytes piece) {
+      std::vector<uint8_t> halves(2 * piece.size());
+      for (size_t i = 0; i < halves.size(); ++i) halves[i] = piece[i / 2] >> (i % 2 * 4) & 0xf;
+      sink(halves);
+    });
+  });
+}
+
 TensorData conjugated(const TensorData& tensor) {
   return is_complex(tensor.dtype) ? with_signs_flipped(tensor, element_size(tensor.dtype)) : tensor;
 }

@@ -8,6 +8,9 @@ namespace torchport {
 /// The storage with the bytes of each number reversed.
 std::shared_ptr<const Storage> byte_swapped(std::shared_ptr<const Storage> storage, DType dtype);
 
+/// The storage with a byte for each half of a byte, the low one first.
+std::shared_ptr<const Storage> unpacked_nibbles(std::shared_ptr<const Storage> storage);
+
 TensorData conjugated(const TensorData& tensor);
 TensorData negated(const TensorData& tensor);
 

@@ -232,8 +232,7 @@ Condition parse_guard(std::string_view text, const InputSize& input_size) {
 }
 
 bool is_formality(const Condition& guard) {
-  const auto at_least_two = [](const Size& symbol) { return Size::symbol(symbol.name(), {2, kInputSizeRange.max}); };
-  return substitute(guard.bit(), at_least_two) == 1;
+  return substitute(guard.bit(), [](const Size& at_least_one) { return at_least_one + 1; }) == 1;
 }
 
 }  // namespace torchport::exported

@@ -60,6 +60,12 @@ constexpr auto kPythonGlobals = std::to_array<KnownGlobal>({
     {"argparse.Namespace"},
 });
 
+constexpr auto kPackedWeightModules = std::to_array<string_view>({
+    "__torch__.torch.classes.quantized",
+    "__torch__.torch.classes.rnn",
+    "__torch__.torch.classes.xnnpack",
+});
+
 // Modules that have had another name.
 constexpr auto kRenamedModules = std::to_array<std::pair<string_view, string_view>>({
     {"__builtin__", "builtins"},
@@ -94,8 +100,10 @@ Datum find_global(string_view module, string_view name, Model& model) {
     if (module == other) module = usual;
   const string_view full = model.heap.text(fmt::format("{}.{}", module, name));
   const std::optional<DType> dtype = module == "torch" && name != "string" ? dtype_named(name) : std::nullopt;
-  if (!full.starts_with("__torch__."))  // Those are TorchScript's classes, which Python never imports.
-    model.pickled_globals[std::string(full)] = dtype || dtype_of_class(full) || find_known(full) != nullptr;
+  // A class of the file's own TorchScript is no global, but a native one is.
+  if (!full.starts_with("__torch__.") || full.starts_with("__torch__.torch.classes."))
+    model.pickled_globals[std::string(full)] = dtype || dtype_of_class(full) || find_known(full) != nullptr ||
+                                               std::ranges::count(kPackedWeightModules, module) > 0;
   if (dtype) return static_cast<int64_t>(*dtype);
   return model.heap.make(Instance{full});
 }

@@ -66,7 +66,9 @@ Datum rebuild_quantized_tensor(const PickledCall& call) {
   const std::vector<Datum>& quantizer = call[4].items("a tensor's quantizer", 3);
   Quantization quantization{quantizer_values(quantizer[1], kFloat64), quantizer_values(quantizer[2], kInt64)};
   if (quantizer.size() > 3) quantization.axis = quantizer[3].as<int64_t>("a quantized axis");
-  return call.heap().make(quantized(view_in(call, tensor(call[0])), std::move(quantization)));
+  TensorData storage = tensor(call[0]);
+  if (storage.dtype == kQUInt4x2) storage = {.dtype = kQUInt8, .storage = unpacked_nibbles(storage.storage)};
+  return call.heap().make(quantized(view_in(call, storage), std::move(quantization)));
 }
 
 // A subclass of Tensor: how to rebuild the plain tensor, the class, the arguments for the first, and the attributes.
