@@ -1,77 +1,17 @@
 #include "graph/tensor_data.h"
 
 #include <algorithm>
-#include <cstring>
 
 #include "graph/elements.h"
 #include "graph/error.h"
+#include "graph/strided.h"
+#include "graph/windows.h"
 
 namespace torchport {
 namespace {
 
 constexpr int64_t kPieceBytes = 1 << 20;  // Small enough to stay in the cache.
 constexpr size_t kHighestRank = 64;       // PyTorch's own limit.
-
-struct Dimension {
-  int64_t size;
-  int64_t stride;
-};
-
-// The same walk through memory in as few nested loops as possible, and at least two.
-std::vector<Dimension> coalesce(const TensorData& data) {
-  std::vector<Dimension> loops;
-  for (int64_t axis = 0; axis < data.rank(); ++axis) {
-    const Dimension next{data.shape[axis], data.strides[axis]};
-    if (next.size == 1) continue;
-    if (loops.empty() || loops.back().stride != next.size * next.stride) loops.push_back(next);
-    else loops.back() = {loops.back().size * next.size, next.stride};
-  }
-  while (loops.size() < 2) loops.insert(loops.begin(), {1, 1});
-  return loops;
-}
-
-// Copies a strided matrix to a dense one, in tiles so that a transposition stays in the cache.
-template <size_t kWidth>
-void copy_matrix(const uint8_t* from, Dimension rows, Dimension columns, uint8_t* to) {
-  constexpr int64_t kTile = 16;
-  for (int64_t left = 0; left < columns.size; left += kTile) {
-    const int64_t right = std::min(left + kTile, columns.size);
-    for (int64_t row = 0; row < rows.size; ++row)
-      for (int64_t column = left; column < right; ++column)
-        std::memcpy(to + (row * columns.size + column) * kWidth,
-                    from + (row * rows.stride + column * columns.stride) * kWidth, kWidth);
-  }
-}
-
-void gather(const uint8_t* from, std::span<const Dimension> loops, int64_t width, std::vector<uint8_t>& pending,
-            const Sink& sink) {
-  const Dimension rows = loops[0];
-  if (loops.size() > 2) {
-    for (int64_t i = 0; i < rows.size; ++i)
-      gather(from + i * rows.stride * width, loops.subspan(1), width, pending, sink);
-    return;
-  }
-  const auto copy = width == 1   ? copy_matrix<1>
-                    : width == 2 ? copy_matrix<2>
-                    : width == 4 ? copy_matrix<4>
-                    : width == 8 ? copy_matrix<8>
-                                 : copy_matrix<16>;
-  const Dimension columns = loops[1];
-  const int64_t columns_at_once = std::min(columns.size, kPieceBytes / width);
-  const int64_t rows_at_once = std::max<int64_t>(kPieceBytes / width / columns.size, 1);
-  for (int64_t row = 0; row < rows.size; row += rows_at_once) {
-    for (int64_t column = 0; column < columns.size; column += columns_at_once) {
-      const Dimension down{std::min(rows_at_once, rows.size - row), rows.stride};
-      const Dimension across{std::min(columns_at_once, columns.size - column), columns.stride};
-      const size_t start = pending.size();
-      pending.resize(start + down.size * across.size * width);
-      copy(from + (row * rows.stride + column * columns.stride) * width, down, across, pending.data() + start);
-      if (pending.size() < kPieceBytes / 2) continue;
-      sink(pending);
-      pending.clear();
-    }
-  }
-}
 
 template <class T>
 TensorData from_values(DType given, DType dtype, Ints shape, const std::vector<T>& values) {
@@ -138,20 +78,18 @@ int64_t TensorData::numel() const {
 }
 
 bool TensorData::is_contiguous() const {
-  if (numel() == 0) return true;
-  const std::vector<Dimension> loops = coalesce(*this);
-  return loops.size() == 2 && loops[0].size == 1 && loops[1].stride == 1;
+  int64_t dense = 1;
+  for (int64_t axis = rank() - 1; axis >= 0; dense *= shape[axis--])
+    if (shape[axis] != 1 && strides[axis] != dense) return numel() == 0;
+  return true;
 }
 
 void TensorData::stream(const Sink& sink) const {
   if (numel() == 0) return;
   if (is_contiguous() && byte_count() == storage->size()) return storage->stream(sink);
   const Buffer all = storage->load();
-  const int64_t width = element_size(dtype);
-  if (is_contiguous()) return sink(all.bytes.subspan(offset * width, byte_count()));
-  std::vector<uint8_t> pending;
-  gather(all.bytes.data() + offset * width, coalesce(*this), width, pending, sink);
-  if (!pending.empty()) sink(pending);
+  if (is_contiguous()) stream_windows(all, all.bytes.subspan(offset * element_size(dtype), byte_count()), sink);
+  else stream_strided(*this, all, sink);
 }
 
 Buffer TensorData::load() const {

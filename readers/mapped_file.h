@@ -1,22 +1,15 @@
 // The input file as memory that costs nothing until it is read, and nothing again afterwards.
-//
-// A page of a mapped file stays resident once it is touched, so copying a model through a mapping would take as much
-// memory as the model. Hence weights are read through windows, which hand their pages back to the kernel when they
-// close. That never invalidates a pointer: a page that is touched again is fetched again.
 #pragma once
 
 #include <filesystem>
 
-#include "graph/storage.h"
+#include "graph/windows.h"
 
 namespace torchport {
 
 Buffer map_file(const std::filesystem::path& path);
 
-// In these, `part` lies within `file`, which may also be ordinary memory or another window.
-Buffer window(const Buffer& file, Bytes part);
-/// Gives `part` to the sink through one small window after another.
-void stream_windows(const Buffer& file, Bytes part, const Sink& sink);
+/// `part` lies within `file`, and is read through windows.
 std::shared_ptr<const Storage> storage_in(const Buffer& file, Bytes part);
 
 }  // namespace torchport

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <cmath>
+#include <numeric>
 
 #include "graph/error.h"
 
@@ -44,6 +45,25 @@ TEST(TensorData, RoundsToNarrowFloatsAsPyTorchDoes) {
            Case{kInt8, -2.9, -2},
        })
     EXPECT_EQ(TensorData::of(dtype, {}, std::vector{given}).floats()[0], want) << to_string(dtype) << " " << given;
+}
+
+TEST(TensorData, StreamsWideViewsOfSmallAndLargeStorages) {
+  constexpr int64_t kRows = 403;
+  constexpr int64_t kColumns = 530;
+  for (const size_t padding : {0, 17 << 20}) {
+    std::vector<uint8_t> bytes(kRows * kColumns * 4 + padding);
+    auto* numbers = reinterpret_cast<int32_t*>(bytes.data());
+    std::iota(numbers, numbers + kRows * kColumns, 0);
+    const auto matrix = TensorData::contiguous(kInt32, {kRows, kColumns}, storage_of(Buffer::owning(std::move(bytes))));
+    for (const TensorData& view : {matrix.permute({1, 0}), matrix.slice(1, 3, 100), matrix.slice(1, 500, 90, -2),
+                                   matrix.slice(1, 7, 1).broadcast_to({kRows, 37})}) {
+      Ints want;
+      for (int64_t row = 0; row < view.shape[0]; ++row)
+        for (int64_t column = 0; column < view.shape[1]; ++column)
+          want.push_back(view.offset + row * view.strides[0] + column * view.strides[1]);
+      EXPECT_TRUE(view.integers() == want) << join(view.strides, ",");
+    }
+  }
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <cstring>
 #include <numbers>
 
 #include "lowering/ir/ops/elementwise.h"
@@ -127,9 +128,32 @@ TensorData compute_all(Function function, Constants in, const TensorType& out,
   return TensorData::of(out.dtype, shape, results);
 }
 
+// Whole weights are scaled and shifted, so that case does not go through doubles.
+template <class Arithmetic>
+TensorData compute_floats(Constants in, const Ints& shape, Arithmetic arithmetic) {
+  using Lanes = float __attribute__((vector_size(16)));
+  const Buffer left = in[0].broadcast_to(shape).load();
+  const Buffer right = in[1].broadcast_to(shape).load();
+  std::vector<uint8_t> bytes(left.bytes.size());
+  const auto compute_at = [&](size_t at, size_t width) {
+    Lanes a{};
+    Lanes b{};
+    std::memcpy(&a, left.bytes.data() + at, width);
+    std::memcpy(&b, right.bytes.data() + at, width);
+    a = arithmetic(a, b);
+    std::memcpy(bytes.data() + at, &a, width);
+  };
+  const size_t whole = bytes.size() / sizeof(Lanes) * sizeof(Lanes);
+  for (size_t at = 0; at < whole; at += sizeof(Lanes)) compute_at(at, sizeof(Lanes));
+  if (whole < bytes.size()) compute_at(whole, bytes.size() % sizeof(Lanes));
+  return TensorData::contiguous(kFloat32, shape, storage_of(Buffer::owning(std::move(bytes))));
+}
+
 }  // namespace
 
 TensorData Elementwise::fold(Constants in, const TensorType& out) const {
+  if (out.dtype == kFloat32 && function == kMul) return compute_floats(in, constants(out.shape), std::multiplies());
+  if (out.dtype == kFloat32 && function == kAdd) return compute_floats(in, constants(out.shape), std::plus());
   if (is_floating(in.back().dtype)) return compute_all(function, in, out, &TensorData::floats);
   return compute_all(function, in, out, &TensorData::integers);
 }

@@ -1,0 +1,50 @@
+#include "graph/windows.h"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+
+namespace torchport {
+namespace {
+
+constexpr size_t kPieceBytes = 1 << 20;
+// On a fault the kernel also maps the neighbouring pages, in aligned runs of this size.
+constexpr uintptr_t kFaultBytes = 1 << 16;
+
+// The deleter of every buffer that is backed by a file. Its presence tells those from ordinary memory, whose content
+// would be lost with its pages.
+struct Release {
+  Bytes whole;
+  Bytes part;
+  std::shared_ptr<const void> mapping;  // Null for the mapping itself.
+
+  void operator()(const void* /*unused*/) const {
+    auto* start = const_cast<uint8_t*>(whole.data());
+    if (mapping == nullptr) {
+      munmap(start, whole.size());
+      return;
+    }
+    const auto base = reinterpret_cast<uintptr_t>(start);
+    const auto address = reinterpret_cast<uintptr_t>(part.data());
+    const size_t first = std::max(address / kFaultBytes * kFaultBytes, base) - base;
+    const size_t end = std::min((address + part.size()) / kFaultBytes * kFaultBytes + kFaultBytes - base, whole.size());
+    madvise(start + first, end - first, MADV_DONTNEED);
+  }
+};
+
+}  // namespace
+
+Buffer own_mapping(Bytes whole) { return {whole, {whole.data(), Release{whole}}}; }
+
+Buffer window(const Buffer& file, Bytes part) {
+  const auto* backing = std::get_deleter<Release>(file.owner);
+  if (backing == nullptr || part.empty()) return {part, file.owner};
+  return {part, {part.data(), Release{backing->whole, part, file.owner}}};
+}
+
+void stream_windows(const Buffer& file, Bytes part, const Sink& sink) {
+  for (size_t start = 0; start < part.size(); start += kPieceBytes)
+    sink(window(file, part.subspan(start, std::min(kPieceBytes, part.size() - start))).bytes);
+}
+
+}  // namespace torchport
