@@ -1,0 +1,12 @@
+find_package(Boost CONFIG REQUIRED COMPONENTS program_options)
+find_package(nlohmann_json REQUIRED)
+
+torchport_library(converter PUBLIC torchport_graph PRIVATE torchport_readers torchport_lowering torchport_writers
+                  $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+set_source_files_properties(version.cpp PROPERTIES COMPILE_DEFINITIONS TORCHPORT_VERSION="${PROJECT_VERSION}")
+
+file(GLOB command_line CONFIGURE_DEPENDS cli/*.cpp)
+add_executable(torchport ${command_line})
+target_link_libraries(torchport PRIVATE torchport_converter Boost::program_options)
+add_custom_command(TARGET torchport POST_BUILD
+                   COMMAND ${CMAKE_COMMAND} -E create_symlink torchport ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/convert)

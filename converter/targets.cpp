@@ -1,0 +1,60 @@
+#include "converter/targets.h"
+
+#include <array>
+
+#include "converter/spelling.h"
+#include "converter/wording.h"
+#include "writers/onnx/onnx_writer.h"
+#include "writers/weights/weights.h"
+
+namespace torchport {
+namespace {
+
+std::string write_onnx(ir::Graph& graph, const ConvertOptions& options, OutputFiles& files) {
+  const OnnxModel model = prepare_onnx(graph, {.opset = options.opset});
+  const std::filesystem::path data = files.beside(".onnx.data");
+  if (model.needs_external_data()) {
+    model.write(files.main(), files.add(data), data.filename().string());
+  } else {
+    model.write(files.main());
+    files.omit(data);
+  }
+  return fmt::format("ONNX opset {}, {}", model.opset, counted(model.node_count, "node"));
+}
+
+constexpr auto kTargets = std::to_array<Target>({
+    {.name = "onnx", .extension = ".onnx", .write_graph = write_onnx},
+    {.name = "npz", .extension = ".npz", .write_weights = write_npz},
+    {.name = "safetensors", .extension = ".safetensors", .write_weights = write_safetensors},
+});
+
+const Target& find_target(const ConvertOptions& options) {
+  if (options.target.empty() && options.output.empty()) return kTargets.front();
+  const std::string name = keyword(options.target);
+  const std::string extension = name.empty() ? keyword(options.output.extension().string()) : "." + name;
+  for (const Target& target : kTargets)
+    if (name == target.name || name == target.extension || extension == target.extension) return target;
+  const std::string names = join(kTargets, ", ", std::mem_fn(&Target::name));
+  if (!name.empty()) throw UsageError(Error("there is no target `{}`", name).help("`--to` takes one of {}", names));
+  throw UsageError(Error("the name `{}` does not say what to write", options.output.string())
+                       .help("end it in one of {}", join(kTargets, ", ", std::mem_fn(&Target::extension)))
+                       .help("or give `--to` one of {}", names));
+}
+
+}  // namespace
+
+std::span<const Target> all_targets() { return kTargets; }
+
+const Target& choose_target(const ConvertOptions& options) {
+  const Target& target = find_target(options);
+  if (options.opset && target.write_graph != write_onnx) throw UsageError(Error("`--opset` is only for ONNX"));
+  if (options.opset && (*options.opset < kLowestOpset || *options.opset > kHighestOpset))
+    throw UsageError(Error("the opset must be from {} to {}", kLowestOpset, kHighestOpset));
+  const bool shapes_graph = !options.inputs.empty() || !options.settings.empty() || !options.method.empty() ||
+                            !options.output_names.empty() || !options.also_outputs.empty();
+  if (shapes_graph && target.write_graph == nullptr)
+    throw UsageError(Error("a `{}` file holds only weights, so it has no inputs or outputs", target.extension));
+  return target;
+}
+
+}  // namespace torchport
