@@ -16,8 +16,15 @@ const Schema& Registry::Overload::schema() const {
 }
 
 Registry::Overload& Registry::add(std::string_view schema, size_t arity, Body body) {
-  const std::string name(schema.substr(0, schema.find_first_of(".(")));
-  return operators_[name].emplace_back(Overload{std::string(schema), arity, std::move(body)});
+  const std::string_view names = schema.substr(0, schema.find_first_of(".("));
+  const size_t bar = names.rfind('|');
+  std::string name(names.substr(bar + 1));
+  if (bar != std::string_view::npos) {
+    add(fmt::format("{}{}", names.substr(0, bar), schema.substr(names.size())), arity, body);
+    if (name.find("::") == std::string::npos) name.insert(0, names.substr(0, names.find("::") + 2));
+  }
+  return operators_[name].emplace_back(
+      Overload{name + std::string(schema.substr(names.size())), arity, std::move(body)});
 }
 
 const std::list<Registry::Overload>* Registry::find(std::string_view name) const {

@@ -2,8 +2,9 @@
 // Tensor`.
 //
 // Files rarely name an overload, so one is chosen by the values in hand, and a schema is what they are tested against.
-// Beyond PyTorch's notation there are three short forms:
+// Beyond PyTorch's notation there are four short forms:
 //
+//   aten::a|b|x::c   the same schema for `aten::a`, `aten::b` and `x::c`
 //   **options      layout, device, pin_memory and memory_format, all optional and none passed to the lowering
 //   ...            any further arguments, as a tuple
 //   -> Tensor(a?)  a view of the first argument where its strides allow, and otherwise a copy
