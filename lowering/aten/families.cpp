@@ -12,6 +12,7 @@ Family lower_growing_lists;
 Family lower_memory;
 
 // Mathematics.
+Family lower_arithmetic, lower_logic, lower_functions;
 
 // Neural networks.
 
@@ -25,6 +26,7 @@ Registry standard_operators() {
            lower_memory,
 
            // Mathematics.
+           lower_arithmetic, lower_logic, lower_functions,
 
            // Neural networks.
        })
