@@ -20,6 +20,7 @@ const Target& all_forms() {
   static const Target forms = [] {
     Target target;
     add_elementwise_forms(target);
+    add_filling_forms(target);
     add_movement_forms(target);
     add_reduction_forms(target);
     return target;

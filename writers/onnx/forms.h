@@ -30,6 +30,7 @@ int64_t data_type(DType dtype);
 const Target& all_forms();
 
 void add_elementwise_forms(Target& target);
+void add_filling_forms(Target& target);
 void add_movement_forms(Target& target);
 void add_reduction_forms(Target& target);
 

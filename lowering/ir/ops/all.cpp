@@ -5,7 +5,9 @@
 #include "lowering/ir/ops/elementwise.h"
 #include "lowering/ir/ops/indexed.h"
 #include "lowering/ir/ops/movement.h"
+#include "lowering/ir/ops/random.h"
 #include "lowering/ir/ops/reduce.h"
+#include "lowering/ir/ops/repetition.h"
 #include "lowering/ir/ops/values.h"
 
 namespace torchport::ir {
@@ -19,6 +21,7 @@ Op op_named(std::string_view name) {
            If{}, Loop{}, Check{},
            Gather{}, GatherElements{}, ScatterElements{}, NonZero{},
            Reshape{}, Transpose{}, Broadcast{}, Slice{}, UpdateSlice{}, Concat{}, Pad{},
+           Tile{}, Extend{}, Random{},
            Reduce{}, MatMul{},
            Sizes{}, AsSize{}, Relabel{}, Iota{}, Cast{},
        })
