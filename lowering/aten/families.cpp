@@ -15,6 +15,7 @@ Family lower_memory;
 Family lower_arithmetic, lower_logic, lower_functions;
 
 // Neural networks.
+Family lower_convolution, lower_pooling, lower_normalization, lower_resizing, lower_products, lower_dropout;
 
 Registry standard_operators() {
   Registry registry;
@@ -26,9 +27,17 @@ Registry standard_operators() {
            lower_memory,
 
            // Mathematics.
-           lower_arithmetic, lower_logic, lower_functions,
+           lower_arithmetic,
+           lower_logic,
+           lower_functions,
 
            // Neural networks.
+           lower_convolution,
+           lower_pooling,
+           lower_normalization,
+           lower_resizing,
+           lower_products,
+           lower_dropout,
        })
     family(registry);
   return registry;

@@ -11,6 +11,14 @@ void for_each_node(const Block& block, const std::function<void(const Node&)>& v
   }
 }
 
+void for_each_use(const Block& block, const std::function<void(Tensor value, const Node* user)>& visit) {
+  for (const Node* node : block.nodes) {
+    for (const Tensor& operand : node->operands) visit(operand, node);
+    for (const Block& inner : node->blocks) for_each_use(inner, visit);
+  }
+  for (const Tensor& result : block.results) visit(result, nullptr);
+}
+
 std::vector<SymbolSource> symbols_defined_by(Operands values) {
   std::vector<SymbolSource> sources;
   for (const Tensor& value : values)

@@ -55,6 +55,9 @@ inline Tensor operand_of(Tensor x, size_t index = 0) { return x.value()->produce
 /// Calls `visit` on each node in order, each before the nodes of its blocks.
 void for_each_node(const Block& block, const std::function<void(const Node&)>& visit);
 
+/// Calls `visit` for each use of a value: by a node, or with no `user` as the result of a block.
+void for_each_use(const Block& block, const std::function<void(Tensor value, const Node* user)>& visit);
+
 /// A way to learn a symbol at run time: as the size of `from` along `axis`, or without one as its only element.
 struct SymbolSource {
   Size symbol;

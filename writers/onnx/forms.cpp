@@ -21,6 +21,8 @@ const Target& all_forms() {
     Target target;
     add_elementwise_forms(target);
     add_filling_forms(target);
+    add_image_forms(target);
+    add_layer_forms(target);
     add_movement_forms(target);
     add_reduction_forms(target);
     return target;

@@ -31,6 +31,8 @@ const Target& all_forms();
 
 void add_elementwise_forms(Target& target);
 void add_filling_forms(Target& target);
+void add_image_forms(Target& target);
+void add_layer_forms(Target& target);
 void add_movement_forms(Target& target);
 void add_reduction_forms(Target& target);
 

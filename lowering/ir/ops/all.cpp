@@ -4,11 +4,14 @@
 #include "lowering/ir/ops/control.h"
 #include "lowering/ir/ops/elementwise.h"
 #include "lowering/ir/ops/indexed.h"
+#include "lowering/ir/ops/layers.h"
 #include "lowering/ir/ops/movement.h"
 #include "lowering/ir/ops/random.h"
 #include "lowering/ir/ops/reduce.h"
 #include "lowering/ir/ops/repetition.h"
+#include "lowering/ir/ops/resize.h"
 #include "lowering/ir/ops/values.h"
+#include "lowering/ir/ops/windows.h"
 
 namespace torchport::ir {
 
@@ -23,6 +26,7 @@ Op op_named(std::string_view name) {
            Reshape{}, Transpose{}, Broadcast{}, Slice{}, UpdateSlice{}, Concat{}, Pad{},
            Tile{}, Extend{}, Random{},
            Reduce{}, MatMul{},
+           Convolution{}, Pool{}, Resize{}, Linear{}, BatchNorm{}, GroupNorm{}, LayerNorm{}, RmsNorm{},
            Sizes{}, AsSize{}, Relabel{}, Iota{}, Cast{},
        })
     if (op.kind().name == name) return op;

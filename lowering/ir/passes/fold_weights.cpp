@@ -57,14 +57,7 @@ TensorData folded(const Op& op, const std::vector<TensorData>& in, Tensor result
 class WeightFolder {
  public:
   explicit WeightFolder(const Graph& graph) {
-    const auto count_results = [&](const Block& block) {
-      for (const Tensor& result : block.results) uses_[result.value()].count(nullptr);
-    };
-    count_results(graph.body);
-    for_each_node(graph.body, [&](const Node& node) {
-      for (const Tensor& operand : node.operands) uses_[operand.value()].count(&node);
-      std::ranges::for_each(node.blocks, count_results);
-    });
+    for_each_use(graph.body, [&](Tensor value, const Node* user) { uses_[value.value()].count(user); });
   }
 
   std::optional<Tensors> operator()(const Node& node, const Tensors& operands) {

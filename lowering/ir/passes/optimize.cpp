@@ -33,6 +33,8 @@ void optimize(Graph& graph) {
   remove_dead_code(graph);
   fold_weights(graph);
   remove_dead_code(graph);
+  fold_batch_norms(graph);
+  remove_dead_code(graph);
 }
 
 }  // namespace torchport::ir

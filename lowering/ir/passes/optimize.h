@@ -15,4 +15,7 @@ void simplify(Graph& graph);
 /// It never stores a weight twice, and never makes the file notably larger.
 void fold_weights(Graph& graph);
 
+/// Puts batch norm into the weight and bias of the convolution before it, where nothing else uses those.
+void fold_batch_norms(Graph& graph);
+
 }  // namespace torchport::ir

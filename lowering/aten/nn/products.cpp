@@ -1,0 +1,166 @@
+// Products of vectors, matrices and tensors.
+#include <algorithm>
+
+#include "lowering/aten/prelude.h"
+#include "lowering/ir/build/complex.h"
+#include "lowering/ir/build/layers.h"
+#include "lowering/ir/graph.h"
+#include "lowering/ir/ops/movement.h"
+
+namespace torchport {
+namespace {
+
+// With a `beta` of 0, not even a NaN in `self` counts.
+Tensor scaled_sum(Tensor self, Tensor product, Tensor beta, Tensor alpha) {
+  const DType dtype = result_type({self, product});
+  if (is_integer_or_bool(dtype)) beta = cast(beta, dtype), alpha = cast(alpha, dtype);
+  if (known_number(beta) == 0) return cast(product * alpha, dtype);
+  return product * alpha + where(beta == 0, zeros({}, dtype), self * beta);
+}
+
+Tensor addmm(Tensor self, Tensor a, Tensor b, Tensor beta, Tensor alpha) {
+  // This is how old traces and decomposed programs spell a linear layer.
+  if (ir::made_by<ir::Transpose>(b) != nullptr && known_number(beta) == 1 && known_number(alpha) == 1)
+    return linear(a, transpose(b), self);
+  return scaled_sum(self, matmul(a, b), beta, alpha);
+}
+
+Tensor outer(Tensor a, Tensor b) { return unsqueeze(a, 1) * b; }
+
+Tensor tensordot(Tensor a, Tensor b, const Ints& a_dims, const Ints& b_dims) {
+  require(a_dims.size() == b_dims.size(), "cannot contract {} axes with {}", a_dims.size(), b_dims.size());
+  // An axis of size 1 broadcasts.
+  Shape a_shape = a.shape();
+  Shape b_shape = b.shape();
+  for (size_t i = 0; i < a_dims.size(); ++i) {
+    const Size size = broadcast(a.size(a_dims[i]), b.size(b_dims[i]));
+    a_shape = with_size(a_shape, a_dims[i], size);
+    b_shape = with_size(b_shape, b_dims[i], size);
+  }
+  const auto last = [](Tensor x, const Ints& dims) {
+    Ints order = axes_except(x.rank(), dims);
+    order.insert(order.end(), dims.begin(), dims.end());
+    x = permute(x, order);
+    const int64_t kept = x.rank() - std::ssize(dims);
+    return reshape(x, joined(part_of(x.shape(), 0, kept), {product(part_of(x.shape(), kept))}));
+  };
+  a = last(broadcast_to(a, a_shape), a_dims);
+  b = last(broadcast_to(b, b_shape), b_dims);
+  const Shape of_b = part_of(b.shape(), 0, -1);
+  return reshape(matmul(a, transpose(reshape(b, {product(of_b), b.size(-1)}))),
+                 joined(part_of(a.shape(), 0, -1), of_b));
+}
+
+Tensor kron(Tensor a, Tensor b) {
+  Shape a_shape;
+  Shape b_shape;
+  Shape shape;
+  for (const int64_t axis : last_axes(std::max(a.rank(), b.rank()))) {
+    const Size blocks = -axis <= a.rank() ? a.size(axis) : 1;
+    const Size cells = -axis <= b.rank() ? b.size(axis) : 1;
+    a_shape = joined(a_shape, {blocks, 1});
+    b_shape = joined(b_shape, {1, cells});
+    shape.push_back(blocks * cells);
+  }
+  return reshape(reshape(a, a_shape) * reshape(b, b_shape), shape);
+}
+
+Tensor cross(Tensor a, Tensor b, int64_t dim) {
+  unify(a.size(dim), 3);
+  unify(b.size(dim), 3);
+  const Tensor next = constant(Ints{1, 2, 0});
+  const Tensor previous = constant(Ints{2, 0, 1});
+  return take(a, dim, next) * take(b, dim, previous) - take(a, dim, previous) * take(b, dim, next);
+}
+
+// The first axis of size 3. One whose size is symbolic is taken for a batch if another will do.
+int64_t default_cross_axis(Tensor x) {
+  const Shape& shape = x.shape();
+  const int64_t axis = std::min(std::ranges::find(shape, Size(3)) - shape.begin(), x.rank() - 1);
+  for (const Size& size : part_of(shape, 0, axis)) assume(!equal(size, 3));
+  return axis;
+}
+
+Tensor multi_dot(const Tensors& tensors) {
+  require(!tensors.empty(), "there is nothing to multiply");
+  Tensor result = tensors[0];
+  for (const Tensor& next : std::span(tensors).subspan(1)) result = matmul(result, next);
+  return result;
+}
+
+Tensor bilinear(Tensor a, Tensor b, Tensor weight, optional<Tensor> bias) {
+  const Tensor y = squeeze(matmul(tensordot(a, weight, {-1}, {1}), unsqueeze(b, -1)), -1);
+  return bias ? y + *bias : y;
+}
+
+Tensor trilinear(Tensor a, Tensor b, Tensor c, const Ints& a_dims, const Ints& b_dims, const Ints& c_dims,
+                 const Ints& summed, int64_t /*unroll_dim, which only orders the work*/) {
+  const auto expanded = [](Tensor x, const Ints& dims) {
+    const int64_t rank = x.rank() + std::ssize(dims);
+    for (const int64_t axis : axes_except(rank, axes_except(rank, dims))) x = unsqueeze(x, axis);
+    return x;
+  };
+  return reduce_sum(expanded(a, a_dims) * expanded(b, b_dims) * expanded(c, c_dims), summed);
+}
+
+void lower_scaled_sums(Registry& lower) {
+  const auto schema = [](const char* name, const char* factors) {
+    return fmt::format("aten::{}(Tensor self, {}, *, Scalar beta=1, Scalar alpha=1) -> Tensor", name, factors);
+  };
+  lower(schema("addmm", "Tensor mat1, Tensor mat2"), addmm);
+  const auto with = [&](const std::string& text, Tensor (*multiply)(Tensor, Tensor)) {
+    lower(text, [multiply](Tensor self, Tensor a, Tensor b, Tensor beta, Tensor alpha) {
+      return scaled_sum(self, multiply(a, b), beta, alpha);
+    });
+  };
+  with(schema("addmv", "Tensor mat, Tensor vec"), matmul);
+  with(schema("addr", "Tensor vec1, Tensor vec2"), outer);
+  with(schema("baddbmm", "Tensor batch1, Tensor batch2"), matmul);
+  with(schema("addbmm", "Tensor batch1, Tensor batch2"),
+       [](Tensor a, Tensor b) { return reduce_sum(matmul(a, b), {0}); });
+  lower(
+      "aten::_addmm_activation(Tensor self, Tensor mat1, Tensor mat2, *, Scalar beta=1, Scalar alpha=1, "
+      "bool use_gelu=False) -> Tensor",
+      [](Tensor self, Tensor a, Tensor b, Tensor beta, Tensor alpha, bool use_gelu) {
+        return apply(use_gelu ? ir::Function::kGelu : ir::Function::kRelu, {addmm(self, a, b, beta, alpha)});
+      });
+}
+
+}  // namespace
+
+void lower_products(Registry& lower) {
+  lower("aten::linear(Tensor input, Tensor weight, Tensor? bias=None) -> Tensor", linear);
+  lower("aten::mkldnn_linear(Tensor self, Tensor weight, Tensor? bias=None) -> Tensor", linear);
+  lower("aten::matmul|linalg_matmul(Tensor self, Tensor other) -> Tensor", matmul);
+  lower("aten::mm|bmm(Tensor self, Tensor mat2) -> Tensor", matmul);
+  lower("aten::mv(Tensor self, Tensor vec) -> Tensor", matmul);
+  lower("aten::dot(Tensor self, Tensor tensor) -> Tensor", matmul);
+  lower("aten::_int_mm(Tensor self, Tensor mat2) -> Tensor",
+        [](Tensor self, Tensor mat2) { return matmul(cast(self, kInt32), cast(mat2, kInt32)); });
+  lower_scaled_sums(lower);
+
+  lower("aten::vdot(Tensor self, Tensor other) -> Tensor",
+        [](Tensor self, Tensor other) { return matmul(conj(self), other); });
+  lower("aten::linalg_vecdot(Tensor x, Tensor y, *, int dim=-1) -> Tensor",
+        [](Tensor x, Tensor y, int64_t dim) { return reduce_sum(conj(x) * y, {dim}); });
+  lower("aten::inner(Tensor self, Tensor other) -> Tensor", [](Tensor self, Tensor other) {
+    return self.rank() == 0 || other.rank() == 0 ? self * other : tensordot(self, other, {-1}, {-1});
+  });
+  lower("aten::outer|ger(Tensor self, Tensor vec2) -> Tensor", outer);
+  lower("aten::tensordot(Tensor self, Tensor other, int[] dims_self, int[] dims_other) -> Tensor", tensordot);
+  lower("aten::kron(Tensor self, Tensor other) -> Tensor", kron);
+  lower("aten::linalg_cross(Tensor self, Tensor other, *, int dim=-1) -> Tensor", cross);
+  lower("aten::cross(Tensor self, Tensor other, int? dim=None) -> Tensor",
+        [](Tensor self, Tensor other, optional<int64_t> dim) {
+          return cross(self, other, dim ? *dim : default_cross_axis(self));
+        });
+  lower("aten::linalg_multi_dot(Tensor[] tensors) -> Tensor", multi_dot);
+  lower("aten::chain_matmul(Tensor[] matrices) -> Tensor", multi_dot);
+  lower("aten::bilinear(Tensor input1, Tensor input2, Tensor weight, Tensor? bias=None) -> Tensor", bilinear);
+  lower(
+      "aten::_trilinear(Tensor i1, Tensor i2, Tensor i3, int[] expand1, int[] expand2, int[] expand3, int[] sumdim, "
+      "int unroll_dim=1) -> Tensor",
+      trilinear);
+}
+
+}  // namespace torchport

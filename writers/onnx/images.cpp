@@ -1,0 +1,110 @@
+// The ONNX forms of convolution, pooling and resizing. ONNX takes windows as attributes, which cannot be symbolic.
+#include <algorithm>
+
+#include "lowering/ir/build/math.h"
+#include "lowering/ir/build/shapes.h"
+#include "lowering/ir/build/values.h"
+#include "lowering/ir/ops/resize.h"
+#include "lowering/ir/ops/windows.h"
+#include "writers/onnx/forms.h"
+
+namespace torchport::onnx {
+namespace {
+
+using ir::Window;
+
+constexpr int64_t kMostAxesOfSpace = 3;
+
+Shape pads_of(const Window& window) { return joined(window.before, window.after); }
+bool is_dilated(const Window& window) { return product(window.dilation) != 1; }
+bool has_static_steps(const Window& window) { return is_static(joined(window.stride, window.dilation)); }
+
+ir::Attributes attributes_of(const Window& window, ir::Attributes attributes = {}) {
+  if (is_static(window.kernel)) attributes.push_back({"kernel_shape", constants(window.kernel)});
+  if (is_dilated(window)) attributes.push_back({"dilations", constants(window.dilation)});
+  attributes.push_back({"strides", constants(window.stride)});
+  attributes.push_back({"pads", constants(pads_of(window))});
+  return attributes;
+}
+
+Tensors convolution_node(const ir::Convolution& op, const Site& at) {
+  Window window = op.window;
+  if (!has_static_steps(window) || (op.transposed && !is_static(pads_of(window)))) return {};
+  ir::Attributes attributes{{"group", op.groups}};
+  Tensors in = at.in;
+  if (op.transposed) {
+    Ints extra;
+    for (Size& after : window.after) extra.push_back(max(-std::exchange(after, max(after, 0)), 0).constant());
+    attributes.push_back({"output_padding", extra});
+  } else if (!is_static(pads_of(window))) {
+    in[0] = window.padded(in[0], 0);
+    window = window.without_padding();
+  }
+  return at.node(op.transposed ? "ConvTranspose" : "Conv", in, attributes_of(window, attributes));
+}
+
+// ONNX Runtime wants less padding than the kernel has cells, however dilated it is.
+bool takes_padding(const Window& window) {
+  for (int64_t axis = 0; axis < window.rank(); ++axis)
+    if (possibly(max(window.before[axis], window.after[axis]) >= window.kernel[axis])) return false;
+  return is_static(pads_of(window));
+}
+
+Tensors pool_node(const ir::Pool& op, const Site& at) {
+  using enum ir::Pool::By;
+  const Window& window = op.window;
+  const Tensor x = at.in[0];
+  const bool is_mean = op.by >= kMean;
+  if (window.rank() > kMostAxesOfSpace || (is_mean && (!kFloat.has(x.dtype()) || is_dilated(window)))) return {};
+  if (window.covers(x) && op.by != kArgMax && kFloat.has(x.dtype()))
+    return at.node(is_mean ? "GlobalAveragePool" : "GlobalMaxPool", {x});
+  if (!is_static(window.kernel) || !has_static_steps(window)) return {};
+  if (!takes_padding(window) && op.by == kMax)
+    return {ir::emit(ir::Pool{kMax, window.without_padding()}, {window.padded(x, ir::lowest(x.dtype()))})};
+  if (!takes_padding(window)) return {};
+  if (is_mean) return at.node("AveragePool", {x}, attributes_of(window, {{"count_include_pad", op.by == kMean}}));
+  if (op.by == kMax) return at.node("MaxPool", {x}, attributes_of(window));
+  // ONNX numbers the cells of the whole tensor.
+  const Tensors both = native_all("MaxPool", {x}, {{x.dtype(), at.out[0].shape}, at.out[0]}, attributes_of(window));
+  return {both[1] % product(part_of(x.shape(), 2))};
+}
+
+// The whole number by which each axis grows, if there is one. Beyond 40, float32 rounds PyTorch's steps too far down.
+std::optional<std::vector<double>> whole_factors(const Shape& from, const Shape& to) {
+  constexpr int64_t kLargestExact = 40;
+  std::vector<double> factors;
+  for (size_t axis = 0; axis < from.size(); ++axis) {
+    int64_t factor = 1;
+    while (factor <= kLargestExact && from[axis] * factor != to[axis]) ++factor;
+    if (factor > kLargestExact) return std::nullopt;
+    factors.push_back(static_cast<double>(factor));
+  }
+  return factors;
+}
+
+Tensors resize_node(const ir::Resize& op, const Site& at) {
+  using enum ir::Filter;
+  const Tensor x = at.in[0];
+  const auto factors = whole_factors(x.shape(), at.out[0].shape);
+  const Tensors in =
+      factors ? Tensors{x, {}, constant(*factors, kFloat32)} : Tensors{x, {}, {}, tensor_of_sizes(at.out[0].shape)};
+  // At other ratios, runtimes differ from PyTorch in which cell is nearest.
+  if (op.filter <= kNearestExact && factors) {
+    return at.node("Resize", in,
+                   {{"mode", "nearest"}, {"coordinate_transformation_mode", "asymmetric"}, {"nearest_mode", "floor"}});
+  }
+  if (op.antialias || !(op.filter == kLinear || (op.filter == kCubic && x.rank() == 4))) return {};
+  return at.node("Resize", in,
+                 {{"mode", op.filter == kLinear ? "linear" : "cubic"},
+                  {"coordinate_transformation_mode", op.align_corners ? "align_corners" : "half_pixel"}});
+}
+
+}  // namespace
+
+void add_image_forms(Target& target) {
+  target.add<ir::Convolution>({kFloat}, convolution_node);
+  target.add<ir::Pool>({kFloats | kBytes}, pool_node);
+  target.add<ir::Resize>({kFloat | kBytes}, resize_node);
+}
+
+}  // namespace torchport::onnx
