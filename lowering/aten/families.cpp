@@ -12,7 +12,8 @@ Family lower_growing_lists;
 Family lower_memory;
 
 // Mathematics.
-Family lower_arithmetic, lower_logic, lower_functions;
+Family lower_arithmetic, lower_logic, lower_functions, lower_reductions, lower_scans, lower_sorting, lower_counting,
+    lower_distances, lower_losses;
 
 // Neural networks.
 Family lower_convolution, lower_pooling, lower_normalization, lower_resizing, lower_products, lower_dropout;
@@ -30,6 +31,12 @@ Registry standard_operators() {
            lower_arithmetic,
            lower_logic,
            lower_functions,
+           lower_reductions,
+           lower_scans,
+           lower_sorting,
+           lower_counting,
+           lower_distances,
+           lower_losses,
 
            // Neural networks.
            lower_convolution,

@@ -29,6 +29,7 @@ int64_t data_type(DType dtype);
 /// Every family's forms.
 const Target& all_forms();
 
+void add_along_axis_forms(Target& target);
 void add_elementwise_forms(Target& target);
 void add_filling_forms(Target& target);
 void add_image_forms(Target& target);

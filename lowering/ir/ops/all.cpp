@@ -1,5 +1,6 @@
 #include "lowering/ir/ops/all.h"
 
+#include "lowering/ir/ops/along_axis.h"
 #include "lowering/ir/ops/complex.h"
 #include "lowering/ir/ops/control.h"
 #include "lowering/ir/ops/elementwise.h"
@@ -25,6 +26,7 @@ Op op_named(std::string_view name) {
            Gather{}, GatherElements{}, ScatterElements{}, NonZero{},
            Reshape{}, Transpose{}, Broadcast{}, Slice{}, UpdateSlice{}, Concat{}, Pad{},
            Tile{}, Extend{}, Random{},
+           Softmax{}, CumSum{}, ArgExtreme{}, TopK{},
            Reduce{}, MatMul{},
            Convolution{}, Pool{}, Resize{}, Linear{}, BatchNorm{}, GroupNorm{}, LayerNorm{}, RmsNorm{},
            Sizes{}, AsSize{}, Relabel{}, Iota{}, Cast{},
