@@ -6,10 +6,11 @@ namespace torchport {
 using Family = void(Registry& lower);
 
 // Python itself.
-Family lower_growing_lists;
+Family lower_growing_lists, lower_numbers, lower_lists, lower_dicts, lower_strings, lower_runtime;
 
 // Tensors: making, viewing and indexing them.
-Family lower_memory;
+Family lower_memory, lower_properties, lower_factories, lower_views, lower_splitting, lower_joining, lower_padding;
+Family lower_indexing, lower_scatter;
 
 // Mathematics.
 Family lower_arithmetic, lower_logic, lower_functions, lower_reductions, lower_scans, lower_sorting, lower_counting,
@@ -22,10 +23,11 @@ Registry standard_operators() {
   Registry registry;
   for (Family* family : {
            // Python itself. Growing lists come first, since the overloads for other lists refuse them.
-           lower_growing_lists,
+           lower_growing_lists, lower_numbers, lower_lists, lower_dicts, lower_strings, lower_runtime,
 
            // Tensors.
-           lower_memory,
+           lower_memory, lower_properties, lower_factories, lower_views, lower_splitting, lower_joining, lower_padding,
+           lower_indexing, lower_scatter,
 
            // Mathematics.
            lower_arithmetic,

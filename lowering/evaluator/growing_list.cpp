@@ -1,5 +1,6 @@
 #include "lowering/evaluator/growing_list.h"
 
+#include "lowering/evaluator/memory.h"
 #include "lowering/evaluator/view.h"
 #include "lowering/ir/build/complex.h"
 #include "lowering/ir/build/math.h"
@@ -40,6 +41,11 @@ Tensor GrowingList::at(const Size& index) const {
   const Tensor start = take(offsets, 0, place);
   return slice(data, *ragged_axis, as_size(start, kCountRange),
                as_size(take(offsets, 0, place + 1) - start, kCountRange));
+}
+
+Cell* make_growing_list(GrowingList list) {
+  Memory& memory = Memory::current();
+  return memory.make(Cell::Kind::kList, {.whole = memory.heap.make(std::move(list))});
 }
 
 Value python_value(Tensor x) {

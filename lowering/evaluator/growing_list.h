@@ -26,6 +26,8 @@ struct GrowingList {
   Tensor at(const Size& index) const;
 };
 
+Cell* make_growing_list(GrowingList list);
+
 /// A tensor or a number of the IR, as the Python value that it is.
 Value python_value(Tensor x);
 

@@ -22,6 +22,7 @@ constexpr auto kBases = std::to_array<std::pair<std::string_view, Type::Base>>({
     {"float", kFloat},
     {"bool", kTruth},
     {"Scalar", kScalar},
+    {"number", kNumber},
     {"str", kText},
     {"Device", kText},
     {"Dict", kDict},
@@ -101,6 +102,7 @@ bool fits_item(Type::Base base, const Value& value, bool lenient) {
       return value.is<double>() || value.is<Tensor>() || (lenient && (value.is<Size>() || value.is<Condition>()));
     case kTruth: return value.is<Condition>() || (lenient && value.is<Size>());
     case kScalar: return value.is_number() || (lenient && value.is<View*>());
+    case kNumber: return value.is_number();
     case kText: return value.is<std::string_view>();
     case kDict: return cell_of(value, Cell::Kind::kDict) != nullptr;
     case kObject: return cell_of(value, Cell::Kind::kObject) != nullptr;

@@ -2,10 +2,11 @@
 // Tensor`.
 //
 // Files rarely name an overload, so one is chosen by the values in hand, and a schema is what they are tested against.
-// Beyond PyTorch's notation there are four short forms:
+// Beyond PyTorch's notation there are five short forms:
 //
 //   aten::a|b|x::c   the same schema for `aten::a`, `aten::b` and `x::c`
 //   **options      layout, device, pin_memory and memory_format, all optional and none passed to the lowering
+//   number           a `Scalar` for which no tensor can stand
 //   ...            any further arguments, as a tuple
 //   -> Tensor(a?)  a view of the first argument where its strides allow, and otherwise a copy
 #pragma once
@@ -28,6 +29,7 @@ struct Schema {
       kFloat,
       kTruth,
       kScalar,
+      kNumber,
       kText,
       kDict,
       kObject,

@@ -143,4 +143,10 @@ View* derive_view(const View& source, const View& stand_in, Tensor result, bool 
   return view;
 }
 
+View* view_through(const View& source, const std::function<Tensor(Tensor)>& rearrange) {
+  const View* stand_in = make_stand_in(source);
+  View* view = derive_view(source, *stand_in, rearrange(stand_in->read()), false);
+  return view != nullptr ? view : make_possible_alias(source, rearrange(source.read()), Layout::unknown());
+}
+
 }  // namespace torchport

@@ -40,5 +40,7 @@ View* make_stand_in(const View& source);
 /// The view of `source` that `result` is of its stand-in; null if the lowering did more than rearrange it.
 /// If it `may_copy`, as `reshape` does, it is a view only where the strides allow.
 View* derive_view(const View& source, const View& stand_in, Tensor result, bool may_copy);
+/// Both steps at once, for a lowering that makes views by itself.
+View* view_through(const View& source, const std::function<Tensor(Tensor)>& rearrange);
 
 }  // namespace torchport
