@@ -30,7 +30,7 @@ void scatter(const Ints& positions, const std::vector<Number>& numbers, int64_t 
   std::vector<std::pair<int64_t, Number>> entries;
   for (int64_t i = 0; i < std::ssize(numbers); ++i)
     entries.emplace_back(positions[i / parts] * parts + i % parts, numbers[i]);
-  std::ranges::stable_sort(entries, {}, &std::pair<int64_t, Number>::first);
+  std::ranges::sort(entries, {}, &std::pair<int64_t, Number>::first);
   const int64_t total = product(dense.shape).constant() * parts;
   auto next = entries.begin();
   for (int64_t start = 0; start < total; start += kPieceElements) {

@@ -1,6 +1,4 @@
 // A safetensors file is the length of a JSON header, the header, and the tensors' bytes with no gap between them.
-#include <algorithm>
-
 #include "writers/weights/weights.h"
 
 namespace torchport {
@@ -21,15 +19,17 @@ std::string json_string(std::string_view name) {
 }  // namespace
 
 void write_safetensors(const Model& model, const Sink& sink) {
-  std::vector<std::pair<std::string, TensorData>> tensors;
-  for (const auto& [name, tensor] : tensors_to_write(model))
-    tensors.emplace_back(name, in_dtype_of(&DTypeCodes::safetensors, *tensor));
   // With the widest elements first, every tensor is aligned.
-  std::ranges::stable_sort(tensors, std::greater(), [](const auto& named) { return element_size(named.second.dtype); });
+  std::multimap<int64_t, std::pair<std::string, TensorData>, std::greater<>> by_width;
+  for (const auto& [name, tensor] : tensors_to_write(model)) {
+    const TensorData data = in_dtype_of(&DTypeCodes::safetensors, *tensor);
+    by_width.emplace(element_size(data.dtype), std::pair(name, data));
+  }
 
   std::string header = R"({"__metadata__":{"format":"pt"})";  // Transformers asks for this.
   size_t offset = 0;
-  for (const auto& [name, data] : tensors) {
+  for (const auto& [width, tensor] : by_width) {
+    const auto& [name, data] = tensor;
     require(name != "__metadata__", "safetensors cannot hold a tensor named `__metadata__`");
     header += fmt::format(R"(,{}:{{"dtype":"{}","shape":[{}],"data_offsets":[{},{}]}})", json_string(name),
                           code_of(data.dtype, &DTypeCodes::safetensors), join(data.shape, ","), offset,
@@ -43,7 +43,7 @@ void write_safetensors(const Model& model, const Sink& sink) {
   const uint64_t length = header.size();
   sink({reinterpret_cast<const uint8_t*>(&length), sizeof length});
   sink(as_bytes(header));
-  for (const auto& [name, data] : tensors) data.stream(sink);
+  for (const auto& [width, tensor] : by_width) tensor.second.stream(sink);
 }
 
 }  // namespace torchport
