@@ -10,7 +10,7 @@ Family lower_growing_lists, lower_numbers, lower_lists, lower_dicts, lower_strin
 
 // Tensors: making, viewing and indexing them.
 Family lower_memory, lower_properties, lower_factories, lower_views, lower_splitting, lower_joining, lower_padding;
-Family lower_indexing, lower_scatter;
+Family lower_indexing, lower_scatter, lower_embedding, lower_random;
 
 // Mathematics.
 Family lower_arithmetic, lower_logic, lower_functions, lower_reductions, lower_scans, lower_sorting, lower_counting,
@@ -23,11 +23,25 @@ Registry standard_operators() {
   Registry registry;
   for (Family* family : {
            // Python itself. Growing lists come first, since the overloads for other lists refuse them.
-           lower_growing_lists, lower_numbers, lower_lists, lower_dicts, lower_strings, lower_runtime,
+           lower_growing_lists,
+           lower_numbers,
+           lower_lists,
+           lower_dicts,
+           lower_strings,
+           lower_runtime,
 
            // Tensors.
-           lower_memory, lower_properties, lower_factories, lower_views, lower_splitting, lower_joining, lower_padding,
-           lower_indexing, lower_scatter,
+           lower_memory,
+           lower_properties,
+           lower_factories,
+           lower_views,
+           lower_splitting,
+           lower_joining,
+           lower_padding,
+           lower_indexing,
+           lower_scatter,
+           lower_embedding,
+           lower_random,
 
            // Mathematics.
            lower_arithmetic,

@@ -1,20 +1,14 @@
 // Operators that make a tensor from numbers alone.
+#include "lowering/aten/tensor/factories.h"
+
 #include <algorithm>
 #include <numbers>
 
-#include "lowering/aten/prelude.h"
 #include "lowering/evaluator/view.h"
 #include "lowering/ir/build/indexing.h"
 
 namespace torchport {
 namespace {
-
-using MaybeDType = optional<DType>;
-
-// The schema of a factory, from all that comes before its options.
-std::string factory(std::string_view start) {
-  return fmt::format("{}, *, ScalarType? dtype=None, **options, bool requires_grad=False) -> Tensor", start);
-}
 
 void lower_filled(Registry& lower) {
   // Nobody may rely on what `empty` holds.

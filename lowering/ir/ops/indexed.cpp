@@ -1,6 +1,14 @@
 #include "lowering/ir/ops/indexed.h"
 
 #include <algorithm>
+#include <array>
+
+#include "lowering/ir/build/indexing.h"
+#include "lowering/ir/build/math.h"
+#include "lowering/ir/build/scans.h"
+#include "lowering/ir/build/shapes.h"
+#include "lowering/ir/build/sorting.h"
+#include "lowering/ir/build/values.h"
 
 namespace torchport::ir {
 namespace {
@@ -51,6 +59,30 @@ TensorType ScatterElements::infer(Operands in) const {
   require(in[2].dtype() == picked.dtype, "cannot scatter {} into {}", in[2].type(), in[0].type());
   unify(picked.shape, in[2].shape());
   return in[0].type();
+}
+
+// Sorting brings the updates for one place together. The last of each run then gathers up the others and is written,
+// while those go to a spare place.
+Tensors ScatterElements::expand(Operands in) const {
+  if (combine == Combine::kReplace) return {};
+  const auto combined = [this](Tensor a, Tensor b) {
+    using enum Function;
+    return apply(std::array{kAdd, kMul, kMax, kMin}.at(static_cast<size_t>(combine) - 1), {a, b});
+  };
+  const Size size = in[0].size(axis);
+  const Size count = in[1].size(axis);
+  const Picked sorted = sort(where(in[1] < 0, in[1] + size, in[1]), axis);
+  const Tensor places = sorted.first;
+  const Tensor totals =
+      repeat_halving(count, gather_elements(in[2], axis, sorted.second), [&](Tensor step, Tensor so_far) {
+        const Tensor earlier = maximum(iota(count) - step, 0);
+        const Tensor is_same_run = take(places, axis, earlier) == places;
+        return where(is_same_run & (positions_along(places, axis) >= step),
+                     combined(take(so_far, axis, earlier), so_far), so_far);
+      });
+  const Tensor updates = combined(gather_elements(in[0], axis, places), totals);
+  const Tensor targets = where(places == pad_axis(places, axis, -1, 1, -1), size, places);
+  return {slice(scatter_elements(pad_axis(in[0], axis, 0, 1), axis, targets, updates), axis, 0, size)};
 }
 
 TensorType NonZero::infer(Operands in) const {

@@ -39,6 +39,7 @@ struct ScatterElements {
 
   Fields fields() { return {{"axis", &axis}, {"combine", Choice(&combine, "replace add multiply max min")}}; }
   TensorType infer(Operands in) const;
+  Tensors expand(Operands in) const;
 };
 
 /// The positions of the true elements of a bool tensor of rank 1 or more, in row-major order, as [rank, count].
