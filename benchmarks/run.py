@@ -1,0 +1,97 @@
+"""Times whole processes, and takes their peak memory in the same runs. Prints a Markdown table for each group.
+
+    scripts/setup benchmarks && cmake --build build && python3 benchmarks/run.py [GROUP...]
+
+Files are in the page cache, and each output is new. A measurement is a row in one of the groups below.
+"""
+
+import argparse
+import os
+import shutil
+import statistics
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+TORCHPORT = ROOT / "build/bin/torchport"
+PYTHON = ROOT / ".cache/torch/bin/python"
+CASES = ROOT / ".cache/cases/models"
+
+TORCH_EXPORT = """
+import sys, torch
+example = (torch.zeros(1, 3, 224, 224),)
+torch.onnx.export(torch.jit.load(sys.argv[1]), example, "out.onnx", dynamo=False, opset_version=17)
+"""
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    command: list[str | Path]  # It runs in an empty folder.
+
+
+def start_up(_: Path) -> list[Row]:
+    return [
+        Row("`true`", ["true"]),
+        Row("`torchport --version`", [TORCHPORT, "--version"]),
+        Row("convert `samples/shapes.pt`", [TORCHPORT, "convert", ROOT / "samples/shapes.pt"]),
+    ]
+
+
+def resnet50(_: Path) -> list[Row]:
+    model = CASES / "resnet50-trace/model.pt"
+    if not model.exists():
+        subprocess.run([PYTHON, ROOT / "tests/conformance/make/models.py", CASES, "resnet50"], check=True)
+    return [
+        Row(f"`cp` ({model.stat().st_size / 1e6:.0f} MB)", ["cp", "--reflink=never", model, "out.pt"]),
+        Row("`torchport convert`", [TORCHPORT, "convert", model]),
+        Row("`torch.onnx.export`", [PYTHON, "-W", "ignore", "-c", TORCH_EXPORT, model]),
+    ]
+
+
+# Each is given a folder for its inputs.
+GROUPS: dict[str, Callable[[Path], list[Row]]] = {"start-up": start_up, "resnet50": resnet50}
+
+
+def measure(row: Row) -> tuple[float, int]:
+    """Seconds, and the most bytes that were resident in any one process."""
+    # A process inherits its parent's peak, so it is started by GNU time, which is far smaller than Python.
+    with tempfile.TemporaryDirectory() as folder, tempfile.NamedTemporaryFile("r") as usage:
+        os.sync()
+        start = time.perf_counter()
+        subprocess.run(
+            ["time", "-f", "%M", "-o", usage.name, *row.command], cwd=folder, stdout=subprocess.DEVNULL, check=True
+        )
+        return time.perf_counter() - start, int(usage.read()) * 1024
+
+
+def report(group: str, rows: list[Row], repeats: int) -> None:
+    # The rows take turns, so that a change in the machine's load falls on all. The first turn fills the caches.
+    turns = [[measure(row) for row in rows] for _ in range(repeats + 1)][1:]
+    print(f"\n| {group} | Median of {repeats} | Fastest | Peak memory |\n| --- | ---: | ---: | ---: |")
+    for row, runs in zip(rows, zip(*turns)):
+        seconds, peaks = zip(*runs)
+        median, fastest = statistics.median(seconds) * 1e3, min(seconds) * 1e3
+        print(f"| {row.name} | {median:,.1f} ms | {fastest:,.1f} ms | {max(peaks) / 1e6:.1f} MB |", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("groups", nargs="*", metavar="GROUP", help=f"any of {', '.join(GROUPS)}; by default all")
+    parser.add_argument("--repeats", type=int, default=7)
+    options = parser.parse_args()
+    if unknown := set(options.groups) - set(GROUPS):
+        parser.error(f"no such group: {', '.join(unknown)}")
+    if not shutil.which("time"):
+        parser.error("GNU time is missing; `scripts/setup benchmarks` installs it")
+    for group in options.groups or GROUPS:
+        with tempfile.TemporaryDirectory() as inputs:
+            report(group, GROUPS[group](Path(inputs)), options.repeats)
+
+
+if __name__ == "__main__":
+    main()

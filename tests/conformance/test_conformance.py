@@ -1,0 +1,47 @@
+"""Every packed case is right or is a known refusal, and the known refusals can only become fewer."""
+
+import subprocess
+from dataclasses import dataclass, field
+
+import pytest
+from score import HERE, ROOT, find_cases, score, unpacked
+
+
+@dataclass
+class Run:
+    name: str  # Of its list in refusals/.
+    patterns: list[str]
+    target: str = "onnx"
+    sizes: str | None = None
+    options: list[str] = field(default_factory=list)
+    needs: str | None = None  # A part of scripts/setup.
+
+
+RUNS = [
+    Run("onnx", ["ops", "traps", "formats", "text"]),
+    Run("onnx-symbolic", ["ops/*-trace"], sizes="symbolic"),
+    Run("onnx-opset13", ["ops/*-trace", "traps"], options=["--opset", "13"]),
+    Run("onnx-opset23", ["ops/*-pt2", "traps"], options=["--opset", "23"]),
+]
+
+
+@pytest.mark.parametrize("run", RUNS, ids=lambda run: run.name)
+def test_right_or_known_to_be_refused(run, pytestconfig):
+    if run.needs:
+        subprocess.run([ROOT / "scripts/setup", run.needs], check=True)
+    results = score(find_cases(unpacked(), run.patterns), run.target, run.sizes, run.options)
+    assert results
+    refused = {name for name, (verdict, _) in results.items() if verdict == "refused"}
+    listing = HERE / "refusals" / f"{run.name}.txt"
+    if pytestconfig.getoption("--rewrite-refusals"):
+        listing.write_text("".join(f"{name}\n" for name in sorted(refused)))
+    known = set(listing.read_text().splitlines())
+
+    faults = [
+        f"{verdict} {name}: {reason[:300]}"
+        for name, (verdict, reason) in results.items()
+        if verdict != "ok" and name not in known & refused
+    ]
+    faults += [f"{name} is no longer refused: take it out of {listing.name}" for name in sorted(known - refused)]
+    if faults:
+        pytest.fail("\n".join([f"{len(faults)} of {len(results)} cases:", *faults[:100]]), pytrace=False)

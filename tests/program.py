@@ -1,0 +1,28 @@
+"""Runs the built program as its users do."""
+
+import subprocess
+
+from score import PROGRAM, ROOT, unpacked
+
+SAMPLES = ROOT / "samples"
+SHAPES, REPEATS, LISTENER = SAMPLES / "shapes.pt", SAMPLES / "repeats.pt2", SAMPLES / "listener.pt"
+CASES = unpacked()
+FORMATS = CASES / "formats"
+CHECKPOINT = FORMATS / "2.13-refuse-state-dict/model.pt"
+CUSTOM_OPERATOR = FORMATS / "2.13-refuse-custom-op/model.pt"
+
+
+def run(*arguments, status=0, **options):
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "timeout": 120, **options}
+    done = subprocess.run([PROGRAM, *map(str, arguments)], text=True, errors="replace", **options)
+    assert status is None or done.returncode == status, f"{done.stdout}{done.stderr}"
+    return done
+
+
+def files_in(folder):
+    """The content of every file under a folder, by relative name."""
+    return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def cases_of(sample):
+    return sorted(SAMPLES.glob(f"{sample.stem}-*.npz"))
