@@ -5,6 +5,8 @@
 #include "converter/targets.h"
 #include "converter/wording.h"
 #include "graph/aten_text.h"
+#include "lowering/ir/passes/float16.h"
+#include "lowering/ir/passes/legalize.h"
 #include "lowering/ir/passes/optimize.h"
 #include "lowering/ir/text.h"
 #include "readers/read_model.h"
@@ -23,10 +25,13 @@ void require_graph(const Model& model) {
       .help("or take only the weights, with `-o weights.safetensors` or `-o weights.npz`");
 }
 
-Lowered lower_and_optimize(const Model& model, const LoweringOptions& options) {
+Lowered lower_and_optimize(const Model& model, const LoweringOptions& options, bool fp16) {
   require_graph(model);
   Lowered lowered = lower_model(model, options);
   ir::optimize(lowered.graph);
+  if (fp16) ir::narrow_to_float16(lowered.graph);
+  // How the tests hold each composite's expansion to the same results as its native form.
+  if (std::getenv("TORCHPORT_EXPAND_COMPOSITES") != nullptr) ir::expand_composites(lowered.graph);
   return lowered;
 }
 
@@ -78,7 +83,7 @@ Summary convert(const ConvertOptions& options) try {
     target.write_weights(model, files.main());
     summary.contents = counted(named_tensors(model).size(), "tensor");
   } else {
-    Lowered lowered = lower_and_optimize(model, lowering);
+    Lowered lowered = lower_and_optimize(model, lowering, options.fp16);
     add_metadata(model, lowered.graph);
     summary = write_graph(std::move(lowered), target, options, files);
   }
@@ -91,7 +96,7 @@ Summary convert(const ConvertOptions& options) try {
 std::string dump(const ConvertOptions& options, Stage stage) {
   const LoweringOptions lowering = lowering_options(options);
   const Model model = read_model(options.model);
-  return stage == Stage::kAten ? to_text(model) : ir::to_text(lower_and_optimize(model, lowering).graph);
+  return stage == Stage::kAten ? to_text(model) : ir::to_text(lower_and_optimize(model, lowering, options.fp16).graph);
 }
 
 std::string to_text(const Summary& summary) {

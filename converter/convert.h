@@ -24,6 +24,7 @@ struct ConvertOptions {
   std::vector<std::string> output_names;
   std::vector<std::string> also_outputs;
   std::optional<int> opset;
+  bool fp16 = false;
 };
 
 struct Summary {

@@ -48,6 +48,7 @@ std::span<const Target> all_targets() { return kTargets; }
 const Target& choose_target(const ConvertOptions& options) {
   const Target& target = find_target(options);
   if (options.opset && target.write_graph != write_onnx) throw UsageError(Error("`--opset` is only for ONNX"));
+  if (options.fp16 && target.write_graph == nullptr) throw UsageError(Error("`--fp16` is only for a graph"));
   if (options.opset && (*options.opset < kLowestOpset || *options.opset > kHighestOpset))
     throw UsageError(Error("the opset must be from {} to {}", kLowestOpset, kHighestOpset));
   const bool shapes_graph = !options.inputs.empty() || !options.settings.empty() || !options.method.empty() ||

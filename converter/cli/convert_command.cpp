@@ -15,7 +15,8 @@ ConvertOptions convert_options(const Arguments& arguments) {
           .method = arguments.text("method"),
           .output_names = arguments.texts("output-names"),
           .also_outputs = arguments.texts("also-output"),
-          .opset = arguments.integer("opset")};
+          .opset = arguments.integer("opset"),
+          .fp16 = arguments.has("fp16")};
 }
 
 Stage stage_named(const std::string& name) {
@@ -59,6 +60,7 @@ Command convert_command() {
                .help = "also give a submodule's result, or the final value of an input that the model writes to",
                .repeats = true},
               {"opset", "N", "the ONNX opset, 13 to 23; by default 17, or the lowest above it that the model needs"},
+              {"fp16", "", "store and compute in float16 where that is safe; inputs and outputs keep their types"},
               {"dump", "aten|ir", "print that stage as text, and write a file only if -o asks for one"},
           },
       .examples =

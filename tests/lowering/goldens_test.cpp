@@ -1,6 +1,7 @@
 #include <map>
 
 #include "lowering/ir/passes/dead_code.h"
+#include "lowering/ir/passes/float16.h"
 #include "lowering/ir/passes/optimize.h"
 #include "lowering/ir/text.h"
 #include "tests/golden.h"
@@ -10,10 +11,8 @@ namespace {
 
 TEST(Lowering, Goldens) {
   static const std::map<std::string_view, void (*)(ir::Graph&)> kPasses{
-      {"dead_code", ir::remove_dead_code},
-      {"simplify", ir::simplify},
-      {"fold_weights", ir::fold_weights},
-      {"optimize", ir::optimize},
+      {"dead_code", ir::remove_dead_code}, {"simplify", ir::simplify},         {"fold_weights", ir::fold_weights},
+      {"group_slices", ir::group_slices},  {"float16", ir::narrow_to_float16}, {"optimize", ir::optimize},
   };
   check_goldens("tests/lowering/goldens", [](Scanner command, const std::string& input) {
     ir::Graph graph = ir::parse_graph(input);

@@ -9,6 +9,7 @@
 #include "lowering/ir/build/math.h"
 #include "lowering/ir/build/shapes.h"
 #include "lowering/ir/build/values.h"
+#include "lowering/ir/graph.h"
 #include "lowering/ir/ops/indexed.h"
 #include "lowering/ir/ops/values.h"
 #include "writers/onnx/forms.h"
@@ -98,10 +99,23 @@ std::pair<Size, Size> slice_bounds(const ir::Slice& op, const Size& size) {
   return {simplest(op.start), certainly(end >= size) ? kOpenEnd : simplest(end)};
 }
 
+// One node also does the slices of other axes that came just before.
 Tensors slice_node(const ir::Slice& op, const Site& at) {
-  const auto [start, end] = slice_bounds(op, at.in[0].size(op.axis));
-  return at.node("Slice", {at.in[0], tensor_of_sizes({start}), tensor_of_sizes({end}), constant(Ints{op.axis}),
-                           constant(Ints{op.step})});
+  Tensor x = at.in[0];
+  Shape starts;
+  Shape ends;
+  Ints axes;
+  Ints steps;
+  for (const ir::Slice* cut = &op;; x = ir::operand_of(x)) {
+    const auto [start, end] = slice_bounds(*cut, x.size(cut->axis));
+    starts.push_back(start);
+    ends.push_back(end);
+    axes.push_back(cut->axis);
+    steps.push_back(cut->step);
+    cut = ir::made_by<ir::Slice>(x);
+    if (cut == nullptr || std::ranges::count(axes, cut->axis) > 0) break;
+  }
+  return at.node("Slice", {x, tensor_of_sizes(starts), tensor_of_sizes(ends), constant(axes), constant(steps)});
 }
 
 Tensors shape_node(const ir::ShapeOf& op, const Site& at) {
@@ -132,6 +146,9 @@ void add_movement_forms(Target& target) {
   target.add<ir::ScatterElements>({kAllInts | DTypes{kFloat32, kFloat64}}, scatter_node);
   target.add<ir::Transpose>({kAnyType}, [](const ir::Transpose& op, const Site& at) {
     return at.node("Transpose", at.in, {{"perm", op.order}});
+  });
+  target.add<ir::Split>({kAnyType}, [](const ir::Split& op, const Site& at) {
+    return at.node("Split", {at.in[0], constant(op.lengths)}, {{"axis", op.axis}});
   });
   target.add<ir::Concat>(
       {kAnyType}, [](const ir::Concat& op, const Site& at) { return at.node("Concat", at.in, {{"axis", op.axis}}); });

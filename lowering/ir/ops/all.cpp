@@ -24,7 +24,7 @@ Op op_named(std::string_view name) {
            MakeComplex{},
            If{}, Loop{}, Check{},
            Gather{}, GatherElements{}, ScatterElements{}, NonZero{},
-           Reshape{}, Transpose{}, Broadcast{}, Slice{}, UpdateSlice{}, Concat{}, Pad{},
+           Reshape{}, Transpose{}, Broadcast{}, Slice{}, UpdateSlice{}, Split{}, Concat{}, Pad{},
            Tile{}, Extend{}, Random{},
            Softmax{}, CumSum{}, ArgExtreme{}, TopK{},
            Reduce{}, MatMul{},

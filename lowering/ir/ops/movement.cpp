@@ -1,6 +1,7 @@
 #include "lowering/ir/ops/movement.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "lowering/ir/build/math.h"
 #include "lowering/ir/build/shapes.h"
@@ -176,6 +177,24 @@ Tensor UpdateSlice::expand(Operands in) const {
                   axis);
   const Tensor positions = along_axis(iota(length) * step + start, axis, x.rank());
   return emit(ScatterElements{axis}, {x, broadcast_to(positions, in[1].shape()), in[1]});
+}
+
+TensorTypes Split::infer(Operands in) const {
+  require_operands(in, 1, 1);
+  require_axis(in[0], axis);
+  require(in[0].size(axis) == std::reduce(lengths.begin(), lengths.end()), "cannot cut {} into [{}]", in[0].type(),
+          join(lengths, ","));
+  TensorTypes parts;
+  for (const int64_t length : lengths) parts.push_back({in[0].dtype(), with_size(in[0].shape(), axis, length)});
+  return parts;
+}
+
+Tensors Split::expand(Operands in) const {
+  Tensors parts;
+  int64_t start = 0;
+  for (const int64_t length : lengths)
+    parts.push_back(slice(in[0], axis, std::exchange(start, start + length), length));
+  return parts;
 }
 
 TensorType Concat::infer(Operands in) const {

@@ -71,6 +71,17 @@ struct UpdateSlice {
   Tensor expand(Operands in) const;
 };
 
+/// Cuts its operand into parts. Only `group_slices` makes one, since slices simplify better.
+struct Split {
+  static constexpr auto kName = "split";
+  int64_t axis = 0;
+  Ints lengths;
+
+  Fields fields() { return {{"axis", &axis}, {"lengths", &lengths}}; }
+  TensorTypes infer(Operands in) const;
+  Tensors expand(Operands in) const;
+};
+
 struct Concat {
   static constexpr auto kName = "concat";
   static constexpr auto kTraits = kMovesData;

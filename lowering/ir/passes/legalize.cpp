@@ -115,4 +115,11 @@ void legalize(Graph& graph, const Target& target, int version, std::string_view 
   remove_dead_code(graph);
 }
 
+void expand_composites(Graph& graph) {
+  rewrite(graph, [](const Node& node, const Tensors& operands) {
+    Tensors results = node.op.expand(operands);
+    return results.empty() ? std::nullopt : std::optional(std::move(results));
+  });
+}
+
 }  // namespace torchport::ir

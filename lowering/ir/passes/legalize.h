@@ -17,4 +17,7 @@ namespace torchport::ir {
 /// target by `title`, and leaves the graph as it was.
 void legalize(Graph& graph, const Target& target, int version, std::string_view title);
 
+/// Replaces each composite with its expansion, as if no target had it.
+void expand_composites(Graph& graph);
+
 }  // namespace torchport::ir

@@ -34,6 +34,7 @@ void optimize(Graph& graph) {
   fold_weights(graph);
   remove_dead_code(graph);
   fold_batch_norms(graph);
+  group_slices(graph);
   remove_dead_code(graph);
 }
 

@@ -18,4 +18,7 @@ void fold_weights(Graph& graph);
 /// Puts batch norm into the weight and bias of the convolution before it, where nothing else uses those.
 void fold_batch_norms(Graph& graph);
 
+/// Makes one `split` of the slices that cut a tensor into parts.
+void group_slices(Graph& graph);
+
 }  // namespace torchport::ir
