@@ -11,6 +11,7 @@ namespace {
 constexpr size_t kMostTensors = 1'000'000;
 constexpr size_t kMostSteps = 64'000'000;
 constexpr size_t kLongestName = 1024;
+constexpr size_t kMostNameBytes = 64'000'000;
 constexpr int kDeepest = 500;
 
 // The address of a value that is or may hold a tensor, else null.
@@ -120,6 +121,8 @@ class Collector {
   void add(const TensorData* tensor, const std::string& path) {
     require(found_.size() < kMostTensors, "the file has more than {} tensors", kMostTensors);
     require(path.size() <= kLongestName, "a tensor's name is longer than {} bytes", kLongestName);
+    name_bytes_ += path.size();
+    require(name_bytes_ <= kMostNameBytes, "the tensors' names take more than {} bytes", kMostNameBytes);
     const std::string wanted = path.empty() ? "tensor" : printable(path);
     std::string name = wanted;
     while (!repeats_.emplace(name, 1).second) name = fmt::format("{}~{}", wanted, ++repeats_[wanted]);
@@ -132,6 +135,7 @@ class Collector {
   std::unordered_set<const void*> constants_;
   int constant_count_ = 0;
   size_t steps_ = 0;
+  size_t name_bytes_ = 0;
   int depth_ = 0;
 };
 

@@ -8,8 +8,8 @@ namespace torchport {
 namespace {
 
 constexpr size_t kPieceBytes = 1 << 20;
-// On a fault the kernel also maps the neighbouring pages, in aligned runs of this size.
-constexpr uintptr_t kFaultBytes = 1 << 16;
+// On a fault the kernel may also map the neighbouring pages, up to an aligned run of this size.
+constexpr uintptr_t kFaultBytes = 2 << 20;
 
 // The deleter of every buffer that is backed by a file. Its presence tells those from ordinary memory, whose content
 // would be lost with its pages.

@@ -9,7 +9,7 @@ namespace torchport {
 namespace {
 
 constexpr int kDeepest = 256;
-constexpr size_t kMostValues = 16'000'000;
+constexpr size_t kMostValues = 8'000'000;
 
 }  // namespace
 

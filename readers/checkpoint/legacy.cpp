@@ -2,6 +2,7 @@
 
 #include "readers/mapped_file.h"
 #include "readers/pickle/archive_pickle.h"
+#include "readers/pickle/constructors.h"
 #include "readers/text.h"
 
 namespace torchport {
@@ -40,7 +41,7 @@ Datum legacy_object(PickleContext context) {
     const StorageId wanted = StorageId::of(id);
     std::shared_ptr<PlacedLater>& storage = storages[wanted.key];
     if (storage == nullptr) storage = std::make_shared<PlacedLater>(wanted);
-    TensorData elements = TensorData::contiguous(wanted.dtype, {wanted.count}, storage);
+    TensorData elements = storage_tensor(wanted.dtype, storage);
     if (parts.size() > 5 && !parts[5].is_none()) {
       const std::vector<Datum>& view = parts[5].items("a view of a storage", 3);
       elements = elements.slice(0, view[1].as<int64_t>("an offset"), view[2].as<int64_t>("a size"));

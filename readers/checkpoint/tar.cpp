@@ -64,8 +64,7 @@ class TarReader {
       const std::vector<Datum> record = read_record(in);  // Key, device, class.
       const DType dtype = dtype_of_storage(record[2]);
       const Bytes bytes = take_storage(in, context_.file, element_size(dtype));
-      define(record[0], TensorData::contiguous(dtype, {std::ssize(bytes) / element_size(dtype)},
-                                               storage_in(context_.file, bytes)));
+      define(record[0], storage_tensor(dtype, storage_in(context_.file, bytes)));
     }
     const Datum views = unpickle(in, context_);
     for (const Datum& view : views.items("the views of storages")) {
@@ -83,7 +82,7 @@ class TarReader {
       const Ints strides = in.read_many<int64_t>(rank, "a tensor's strides");
       const auto offset = in.read<int64_t>("a tensor's offset");
       // There were no scalars then: a tensor without axes was empty.
-      if (rank == 0) define(record[0], TensorData::of(dtype_of_storage(record[2]), {0}, Ints()));
+      if (rank == 0) define(record[0], storage_tensor(dtype_of_storage(record[2]), storage_of({})));
       else define(record[0], view_of(known(record[1]), shape, strides, offset));
     }
   }

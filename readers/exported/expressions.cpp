@@ -33,6 +33,14 @@ Number fraction_of(double value) {
   return {static_cast<int64_t>(std::round(value * bottom)), static_cast<int64_t>(bottom)};
 }
 
+// The time that sizes take grows fast with their length.
+Number bounded(Number number) {
+  constexpr size_t kMostTerms = 32;
+  require(std::max(number.top.operands().size(), number.bottom.operands().size()) <= kMostTerms,
+          "a size has more than {} terms", kMostTerms);
+  return number;
+}
+
 Number negate(const Number& a) { return {-a.top, a.bottom}; }
 Number round_down(const Number& a) { return {a.top / a.bottom}; }
 Number round_up(const Number& a) { return {ceil_div(a.top, a.bottom)}; }
@@ -59,7 +67,7 @@ Number power(const Number& base, const Number& exponent) {
   constexpr int64_t kHighest = 8;
   require(exponent.bottom == 1 && certainly(absolute(exponent).top <= kHighest), "a size has an unusual exponent");
   Number result{1};
-  for (int64_t left = absolute(exponent).top.constant(); left > 0; --left) result = multiply(result, base);
+  for (int64_t left = absolute(exponent).top.constant(); left > 0; --left) result = bounded(multiply(result, base));
   return exponent.top.constant() < 0 ? divide({1}, result) : result;
 }
 
@@ -165,7 +173,7 @@ class Parser {
       const auto* next = std::ranges::find_if(kInfixes, [&](const Infix& infix) { return in_.peek(infix.sign); });
       if (next == kInfixes.end() || next->level < lowest_level) return left;
       in_.expect(next->sign);
-      left = next->apply(left, binary(next->level + 1));
+      left = bounded(next->apply(left, binary(next->level + 1)));
     }
   }
 
@@ -196,7 +204,7 @@ class Parser {
     require(function != kFunctions.end(), "sizes that use `{}` are not supported", name);
     Number result = function->change(expression());
     while (in_.take(",")) {
-      if (function->combine != nullptr) result = function->combine(result, expression());
+      if (function->combine != nullptr) result = bounded(function->combine(result, expression()));
       else in_.name("an option", "=");  // As `positive=True`.
     }
     in_.expect(")");

@@ -24,8 +24,7 @@ PickleContext archive_context(const ZipArchive& zip, std::string_view entry, std
       storage = zip.storage(fmt::format("{}{}{}", folder, wanted.key, suffix));
       if (is_big_endian) storage = byte_swapped(storage, wanted.dtype);
     }
-    const auto count = static_cast<int64_t>(storage->size()) / element_size(wanted.dtype);
-    return heap.make(TensorData::contiguous(wanted.dtype, {count}, storage));
+    return heap.make(storage_tensor(wanted.dtype, storage));
   };
   return {model, zip.read(entry), load_storage, is_big_endian};
 }

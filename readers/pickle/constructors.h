@@ -44,6 +44,8 @@ Datum first_argument(const PickledCall& call);
 std::optional<DType> dtype_of_class(std::string_view name);
 /// The same for a pickled class, or a refusal.
 DType dtype_of_storage(const Datum& storage_class);
+/// All of a storage, as a tensor of one axis.
+TensorData storage_tensor(DType dtype, std::shared_ptr<const Storage> storage);
 /// A tensor on a storage, which may be part of a larger one.
 TensorData view_of(const TensorData& storage, Ints shape, Ints strides, int64_t offset);
 

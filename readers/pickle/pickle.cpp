@@ -9,7 +9,7 @@
 namespace torchport {
 namespace {
 
-constexpr size_t kMostValues = 32'000'000;  // Also bounds the stack and the memo.
+constexpr size_t kMostValues = 16'000'000;  // Also bounds the stack and the memo.
 constexpr size_t kMostObjects = 4'000'000;  // A tensor takes about seven.
 constexpr size_t kMostEmbeddedObjects = 100;
 // Through the memo, a few bytes can ask for a large value to be copied again and again.

@@ -7,6 +7,8 @@
 // Values go to the model's heap, and text points into the file, which the heap keeps.
 #pragma once
 
+#include <set>
+
 #include "graph/model.h"
 #include "readers/byte_reader.h"
 
@@ -20,6 +22,8 @@ struct PickleContext {
   std::function<Datum(const Datum& id)> load_persistent;
   bool is_big_endian = false;  // Of the storages.
   bool is_embedded = false;    // In another pickle.
+
+  mutable std::set<const Storage*> recipes;  // Those that its calls have made.
 };
 
 /// Reads one pickle, and leaves `in` just after it.

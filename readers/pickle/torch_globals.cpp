@@ -11,7 +11,23 @@ namespace {
 
 using std::string_view;
 
-const TensorData& tensor(const Datum& value) { return *value.as<const TensorData*>("a pickled tensor or storage"); }
+// A chain of recipes could be long enough to overflow the stack, so none is made from another.
+const TensorData& stored(const PickledCall& call, const Datum& value) {
+  const TensorData& tensor = *value.as<const TensorData*>("a pickled tensor or storage");
+  require(!call.context.recipes.contains(tensor.storage.get()),
+          "the pickle is corrupted: a tensor is used as a storage");
+  return tensor;
+}
+
+Datum recipe(const PickledCall& call, TensorData tensor) {
+  call.context.recipes.insert(tensor.storage.get());
+  return call.heap().make(std::move(tensor));
+}
+
+// Of a call whose first argument is the storage.
+Datum view_or_recipe(const PickledCall& call, TensorData tensor) {
+  return tensor.storage == stored(call, call[0]).storage ? call.heap().make(std::move(tensor)) : recipe(call, tensor);
+}
 
 Datum make_device(const PickledCall& call) {
   if (call.arguments.size() < 2) return call[0];
@@ -31,22 +47,23 @@ Datum with_pending_signs(const PickledCall& call, TensorData view, size_t notes_
     if ((*notes)->find("conj") != nullptr) view = conjugated(view);
     if ((*notes)->find("neg") != nullptr) view = negated(view);
   }
-  return call.heap().make(std::move(view));
+  return view_or_recipe(call, std::move(view));
 }
 
-Datum rebuild_tensor(const PickledCall& call) { return with_pending_signs(call, view_in(call, tensor(call[0])), 6); }
+Datum rebuild_tensor(const PickledCall& call) {
+  return with_pending_signs(call, view_in(call, stored(call, call[0])), 6);
+}
 
 // Before 0.4 there were no scalars: a tensor without axes was empty.
 Datum rebuild_early_tensor(const PickledCall& call) {
   if (!call[2].items("a tensor's sizes").empty()) return rebuild_tensor(call);
-  return call.heap().make(
-      TensorData::of(call[0].is_none() ? kFloat32 : component_of(tensor(call[0]).dtype), {0}, Ints()));
+  return call.heap().make(storage_tensor(call[0].is_none() ? kFloat32 : stored(call, call[0]).dtype, storage_of({})));
 }
 
 Datum rebuild_untyped_tensor(const PickledCall& call) {
   if (const auto* unknown = call[6].get_if<Instance*>()) refuse("dtype `{}` is not supported", (*unknown)->class_name);
   const DType dtype = dtype_from_code(call[6].as<int64_t>("a tensor's dtype"));
-  TensorData storage = tensor(call[0]);
+  TensorData storage = stored(call, call[0]);
   if (call.context.is_big_endian && storage.dtype == kUInt8) storage.storage = byte_swapped(storage.storage, dtype);
   storage.dtype = dtype;
   return with_pending_signs(call, view_in(call, storage), 7);
@@ -54,7 +71,7 @@ Datum rebuild_untyped_tensor(const PickledCall& call) {
 
 // A tensor, a number, or the list that early releases saved.
 TensorData quantizer_values(const Datum& value, DType dtype) {
-  if (value.get_if<const TensorData*>()) return tensor(value);
+  if (const auto* tensor = value.get_if<const TensorData*>()) return **tensor;
   const auto* list = value.get_if<Sequence*>();
   std::vector<double> numbers;
   for (const Datum& item : list != nullptr ? (*list)->items : std::vector{value})
@@ -66,9 +83,9 @@ Datum rebuild_quantized_tensor(const PickledCall& call) {
   const std::vector<Datum>& quantizer = call[4].items("a tensor's quantizer", 3);
   Quantization quantization{quantizer_values(quantizer[1], kFloat64), quantizer_values(quantizer[2], kInt64)};
   if (quantizer.size() > 3) quantization.axis = quantizer[3].as<int64_t>("a quantized axis");
-  TensorData storage = tensor(call[0]);
+  TensorData storage = stored(call, call[0]);
   if (storage.dtype == kQUInt4x2) storage = {.dtype = kQUInt8, .storage = unpacked_nibbles(storage.storage)};
-  return call.heap().make(quantized(view_in(call, storage), std::move(quantization)));
+  return view_or_recipe(call, quantized(view_in(call, storage), std::move(quantization)));
 }
 
 // A subclass of Tensor: how to rebuild the plain tensor, the class, the arguments for the first, and the attributes.
@@ -84,19 +101,20 @@ Datum rebuild_sparse_tensor(const PickledCall& call) {
   const auto layout = call[0].as<string_view>("a sparse layout");
   const std::vector<Datum>& parts = call[1].items("a sparse tensor", layout == "torch.sparse_coo" ? 3 : 4);
   if (layout == "torch.sparse_coo")
-    return call.heap().make(dense_from_coordinates(tensor(parts[0]), tensor(parts[1]), parts[2].integers("a shape")));
+    return recipe(call,
+                  dense_from_coordinates(stored(call, parts[0]), stored(call, parts[1]), parts[2].integers("a shape")));
   // The others are CSR, CSC, BSR and BSC.
   const CompressedLayout compressed{.by_column = layout.ends_with('c'),
                                     .has_blocks = layout.starts_with("torch.sparse_b")};
-  return call.heap().make(dense_from_compressed(compressed, tensor(parts[0]), tensor(parts[1]), tensor(parts[2]),
-                                                parts[3].integers("a shape")));
+  return recipe(call, dense_from_compressed(compressed, stored(call, parts[0]), stored(call, parts[1]),
+                                            stored(call, parts[2]), parts[3].integers("a shape")));
 }
 
 // A device without storages, such as a TPU, saves a copy of the values and then their dtype.
 Datum rebuild_from_copy(const PickledCall& call) {
   const DType dtype = dtype_from_code(call[1].as<int64_t>("a tensor's dtype"));
-  return dtype == kBFloat16 && is_floating(tensor(call[0]).dtype) ? call.heap().make(tensor(call[0]).cast(dtype))
-                                                                  : call[0];
+  const TensorData& copy = stored(call, call[0]);
+  return view_or_recipe(call, dtype == kBFloat16 && is_floating(copy.dtype) ? copy.cast(dtype) : copy);
 }
 
 // Before 0.4 it is made empty, and its state starts with the tensor.
@@ -145,8 +163,14 @@ constexpr auto kTorchGlobals = std::to_array<KnownGlobal>({
 std::span<const KnownGlobal> torch_globals() { return kTorchGlobals; }
 
 TensorData view_of(const TensorData& storage, Ints shape, Ints strides, int64_t offset) {
-  return TensorData::strided(storage.dtype, std::move(shape), std::move(strides),
-                             (Size(storage.offset) + offset).constant(), storage.storage);
+  TensorData view = TensorData::strided(storage.dtype, std::move(shape), std::move(strides),
+                                        (Size(storage.offset) + offset).constant(), storage.storage);
+  return is_quantized(view.dtype) ? quantized(std::move(view), 1, 0) : view;  // Until its own scale is known.
+}
+
+TensorData storage_tensor(DType dtype, std::shared_ptr<const Storage> storage) {
+  const auto count = static_cast<int64_t>(storage->size()) / element_size(dtype);
+  return view_of({.dtype = dtype, .storage = std::move(storage)}, {count}, {1}, 0);
 }
 
 std::optional<DType> dtype_of_class(string_view name) {

@@ -69,8 +69,8 @@ std::string safetensors(const std::string& entry) {
 }
 
 std::string sparse(const std::string& shape) {
-  return checkpoint("ctorch._utils\n_rebuild_sparse_tensor\n(Vtorch.sparse_coo\n(" +
-                    tensor(tuple({1, 4}), tuple({4, 1}), 0, "i") + kVector + shape + "ttR");
+  return "ctorch._utils\n_rebuild_sparse_tensor\n(Vtorch.sparse_coo\n(" + tensor(tuple({1, 4}), tuple({4, 1}), 0, "i") +
+         kVector + shape + "ttR";
 }
 
 const std::vector<Case> kWeights = {
@@ -81,7 +81,7 @@ const std::vector<Case> kWeights = {
     {checkpoint("(lp0\ng0\na" + kScalar + "a"), "1=int16[]{1}"},  // A list that holds itself.
     {checkpoint("(Va.b\n" + kScalar + "p0\nVa\n(Vb\ng0\ndd"), "a.b=int16[]{1}; a.b~2=int16[]{1}"},
     {checkpoint("(V_parameters\n(Vw\n" + kScalar + "p0\ndV_modules\n}Vcache\ng0\nd"), "w=int16[]{1}"},
-    {sparse(tuple({3})), "tensor=int16[3]{4, 2, 4}"},
+    {checkpoint(sparse(tuple({3}))), "tensor=int16[3]{4, 2, 4}"},
     {zip_of({{"data.pkl", kScalar + "."}, {"data/0", kStorage}, {"byteorder", "big"}}), "tensor=int16[]{256}"},
     {zip_of({{"a\\b\\data\\0", kStorage}, {"a\\b\\data.pkl", kScalar + "."}, {"__MACOSX/x", ""}}, ZIP_CM_DEFLATE),
      "tensor=int16[]{1}"},
@@ -113,11 +113,13 @@ TEST(ReadModel, NamesWhatIsWrong) {
            Case{checkpoint(tensor(tuple({1}), tuple({1}), 0, "9")), "entry `data/9` is missing"},
            Case{checkpoint(tensor(tuple({4}), tuple({1}), 1)), "needs 10 bytes but its storage has 8"},
            Case{checkpoint(tensor(tuple({2}), tuple({-1}))), "negative"},
-           Case{sparse(tuple({2})), "indices do not fit"},
-           Case{sparse(tuple({int64_t{1} << 40})), "too large to be made dense"},
+           Case{checkpoint(sparse(tuple({2}))), "indices do not fit"},
+           Case{checkpoint(sparse(tuple({int64_t{1} << 40}))), "too large to be made dense"},
            Case{legacy(kVector).substr(0, legacy(kVector).size() - 1), "truncated"},
            Case{safetensors(R"("shape":[2],"data_offsets":[6,10])"), "truncated"},
            Case{npy("{'descr': [('a', '<i2')]}"), "structured"},
+           Case{checkpoint("ctorch._utils\n_rebuild_tensor_v2\n(" + sparse(tuple({3})) + "I0\n))tR"),
+                "used as a storage"},
            Case{"\x80\2" + kVector + ".", "kept outside"},
            Case{checkpoint("N" + repeated("\x85", 1000)), "nested more than 500 deep"},
            Case{checkpoint("(V" + repeated("k", 2000) + "\n" + kScalar + "d"), "longer than 1024"},
