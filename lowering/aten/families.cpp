@@ -17,6 +17,7 @@ Family lower_arithmetic, lower_logic, lower_functions, lower_reductions, lower_s
     lower_distances, lower_losses;
 
 // Neural networks.
+Family lower_attention, lower_einsum, lower_linear_algebra, lower_sampling, lower_recurrent;
 Family lower_convolution, lower_pooling, lower_normalization, lower_resizing, lower_products, lower_dropout;
 
 Registry standard_operators() {
@@ -55,6 +56,11 @@ Registry standard_operators() {
            lower_losses,
 
            // Neural networks.
+           lower_attention,
+           lower_einsum,
+           lower_linear_algebra,
+           lower_sampling,
+           lower_recurrent,
            lower_convolution,
            lower_pooling,
            lower_normalization,

@@ -34,9 +34,9 @@ constexpr auto kBases = std::to_array<std::pair<std::string_view, Type::Base>>({
 });
 constexpr std::string_view kOptions =
     "Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None";
-constexpr auto kNotPassed =
-    std::to_array<std::string_view>({"layout", "device", "pin_memory", "non_blocking", "requires_grad", "generator",
-                                     "cudnn_enabled", "cudnn_enable", "benchmark", "deterministic", "allow_tf32"});
+constexpr auto kNotPassed = std::to_array<std::string_view>(
+    {"layout", "device", "pin_memory", "non_blocking", "requires_grad", "generator", "cudnn_enabled", "cudnn_enable",
+     "benchmark", "deterministic", "allow_tf32", "check_errors"});
 
 Schema::Parameter parse_parameter(std::string_view text) {
   if (text == "...") return {"...", {kRest}, "()"};

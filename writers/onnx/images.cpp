@@ -1,10 +1,13 @@
-// The ONNX forms of convolution, pooling and resizing. ONNX takes windows as attributes, which cannot be symbolic.
-#include <algorithm>
+// The ONNX forms of convolution, pooling, resizing and sampling. ONNX takes windows as attributes, which cannot be
+// symbolic.
+#include <array>
 
+#include "lowering/ir/build/formulas.h"
 #include "lowering/ir/build/math.h"
 #include "lowering/ir/build/shapes.h"
 #include "lowering/ir/build/values.h"
 #include "lowering/ir/ops/resize.h"
+#include "lowering/ir/ops/sampling.h"
 #include "lowering/ir/ops/windows.h"
 #include "writers/onnx/forms.h"
 
@@ -60,7 +63,7 @@ Tensors pool_node(const ir::Pool& op, const Site& at) {
     return at.node(is_mean ? "GlobalAveragePool" : "GlobalMaxPool", {x});
   if (!is_static(window.kernel) || !has_static_steps(window)) return {};
   if (!takes_padding(window) && op.by == kMax)
-    return {ir::emit(ir::Pool{kMax, window.without_padding()}, {window.padded(x, ir::lowest(x.dtype()))})};
+    return {ir::emit(ir::Pool{kMax, window.without_padding()}, {window.padded(x, least(x.dtype()))})};
   if (!takes_padding(window)) return {};
   if (is_mean) return at.node("AveragePool", {x}, attributes_of(window, {{"count_include_pad", op.by == kMean}}));
   if (op.by == kMax) return at.node("MaxPool", {x}, attributes_of(window));
@@ -99,12 +102,53 @@ Tensors resize_node(const ir::Resize& op, const Site& at) {
                   {"coordinate_transformation_mode", op.align_corners ? "align_corners" : "half_pixel"}});
 }
 
+Tensors grid_sample_node(const ir::GridSample& op, const Site& at) {
+  using enum ir::GridSample::Outside;
+  const Tensor x = at.in[0];
+  const bool is_cubic = op.filter == ir::Filter::kCubic;
+  if (x.rank() != 4 && (x.rank() != 5 || at.version < 20 || is_cubic)) return {};
+  // Runtimes differ from PyTorch in how they extend a cubic, and in how they reflect a single cell.
+  if (is_cubic && op.outside != kZeros) return {};
+  for (const Size& size : part_of(x.shape(), 2))
+    if (op.outside == kReflection && op.align_corners && possibly(equal(size, 1))) return {};
+  static constexpr std::array kOutside{"zeros", "border", "reflection"};
+  const std::string prefix = at.version < 20 ? "bi" : "";
+  return at.node("GridSample", at.in,
+                 {{"mode", op.filter == ir::Filter::kNearest ? "nearest" : prefix + (is_cubic ? "cubic" : "linear")},
+                  {"padding_mode", kOutside[static_cast<size_t>(op.outside)]},
+                  {"align_corners", op.align_corners}});
+}
+
+Tensors roi_align_node(const ir::RoiAlign& op, const Site& at) {
+  ir::Attributes attributes{{"output_height", op.bins[0]},
+                            {"output_width", op.bins[1]},
+                            {"spatial_scale", op.scale},
+                            {"sampling_ratio", op.samples}};
+  if (at.version >= 16)
+    attributes.push_back({"coordinate_transformation_mode", op.aligned ? "half_pixel" : "output_half_pixel"});
+  else if (op.aligned) return {};
+  return at.node("RoiAlign", at.in, attributes);
+}
+
+Tensors suppression_node(const ir::NonMaxSuppression& op, const Site& at) {
+  if (op.threshold < 0) return {};
+  // ONNX would turn a box that is inside out the right way round, where torchvision takes it for empty.
+  const Tensor starts = slice(at.in[0], 1, 0, 2);
+  const Tensor boxes = concat({starts, maximum(starts, slice(at.in[0], 1, 2, 2))}, 1);
+  const Tensors in{unsqueeze(boxes, 0), reshape(at.in[1], {1, 1, at.in[1].numel()}), constant(Ints{kCountRange.max}),
+                   constant({std::min(op.threshold, 1.0)}, kFloat32)};
+  return {select(native("NonMaxSuppression", in, {kInt64, {op.count, 3}}), 1, 2)};
+}
+
 }  // namespace
 
 void add_image_forms(Target& target) {
   target.add<ir::Convolution>({kFloat}, convolution_node);
   target.add<ir::Pool>({kFloats | kBytes}, pool_node);
   target.add<ir::Resize>({kFloat | kBytes}, resize_node);
+  target.add<ir::GridSample>({kFloat, 16}, grid_sample_node);
+  target.add<ir::RoiAlign>({kFloat}, roi_align_node);
+  target.add<ir::NonMaxSuppression>({{kFloat32}}, suppression_node);
 }
 
 }  // namespace torchport::onnx

@@ -27,30 +27,6 @@ Tensor addmm(Tensor self, Tensor a, Tensor b, Tensor beta, Tensor alpha) {
 
 Tensor outer(Tensor a, Tensor b) { return unsqueeze(a, 1) * b; }
 
-Tensor tensordot(Tensor a, Tensor b, const Ints& a_dims, const Ints& b_dims) {
-  require(a_dims.size() == b_dims.size(), "cannot contract {} axes with {}", a_dims.size(), b_dims.size());
-  // An axis of size 1 broadcasts.
-  Shape a_shape = a.shape();
-  Shape b_shape = b.shape();
-  for (size_t i = 0; i < a_dims.size(); ++i) {
-    const Size size = broadcast(a.size(a_dims[i]), b.size(b_dims[i]));
-    a_shape = with_size(a_shape, a_dims[i], size);
-    b_shape = with_size(b_shape, b_dims[i], size);
-  }
-  const auto last = [](Tensor x, const Ints& dims) {
-    Ints order = axes_except(x.rank(), dims);
-    order.insert(order.end(), dims.begin(), dims.end());
-    x = permute(x, order);
-    const int64_t kept = x.rank() - std::ssize(dims);
-    return reshape(x, joined(part_of(x.shape(), 0, kept), {product(part_of(x.shape(), kept))}));
-  };
-  a = last(broadcast_to(a, a_shape), a_dims);
-  b = last(broadcast_to(b, b_shape), b_dims);
-  const Shape of_b = part_of(b.shape(), 0, -1);
-  return reshape(matmul(a, transpose(reshape(b, {product(of_b), b.size(-1)}))),
-                 joined(part_of(a.shape(), 0, -1), of_b));
-}
-
 Tensor kron(Tensor a, Tensor b) {
   Shape a_shape;
   Shape b_shape;
@@ -86,21 +62,6 @@ Tensor multi_dot(const Tensors& tensors) {
   Tensor result = tensors[0];
   for (const Tensor& next : std::span(tensors).subspan(1)) result = matmul(result, next);
   return result;
-}
-
-Tensor bilinear(Tensor a, Tensor b, Tensor weight, optional<Tensor> bias) {
-  const Tensor y = squeeze(matmul(tensordot(a, weight, {-1}, {1}), unsqueeze(b, -1)), -1);
-  return bias ? y + *bias : y;
-}
-
-Tensor trilinear(Tensor a, Tensor b, Tensor c, const Ints& a_dims, const Ints& b_dims, const Ints& c_dims,
-                 const Ints& summed, int64_t /*unroll_dim, which only orders the work*/) {
-  const auto expanded = [](Tensor x, const Ints& dims) {
-    const int64_t rank = x.rank() + std::ssize(dims);
-    for (const int64_t axis : axes_except(rank, axes_except(rank, dims))) x = unsqueeze(x, axis);
-    return x;
-  };
-  return reduce_sum(expanded(a, a_dims) * expanded(b, b_dims) * expanded(c, c_dims), summed);
 }
 
 void lower_scaled_sums(Registry& lower) {
@@ -143,11 +104,7 @@ void lower_products(Registry& lower) {
         [](Tensor self, Tensor other) { return matmul(conj(self), other); });
   lower("aten::linalg_vecdot(Tensor x, Tensor y, *, int dim=-1) -> Tensor",
         [](Tensor x, Tensor y, int64_t dim) { return reduce_sum(conj(x) * y, {dim}); });
-  lower("aten::inner(Tensor self, Tensor other) -> Tensor", [](Tensor self, Tensor other) {
-    return self.rank() == 0 || other.rank() == 0 ? self * other : tensordot(self, other, {-1}, {-1});
-  });
   lower("aten::outer|ger(Tensor self, Tensor vec2) -> Tensor", outer);
-  lower("aten::tensordot(Tensor self, Tensor other, int[] dims_self, int[] dims_other) -> Tensor", tensordot);
   lower("aten::kron(Tensor self, Tensor other) -> Tensor", kron);
   lower("aten::linalg_cross(Tensor self, Tensor other, *, int dim=-1) -> Tensor", cross);
   lower("aten::cross(Tensor self, Tensor other, int? dim=None) -> Tensor",
@@ -156,11 +113,6 @@ void lower_products(Registry& lower) {
         });
   lower("aten::linalg_multi_dot(Tensor[] tensors) -> Tensor", multi_dot);
   lower("aten::chain_matmul(Tensor[] matrices) -> Tensor", multi_dot);
-  lower("aten::bilinear(Tensor input1, Tensor input2, Tensor weight, Tensor? bias=None) -> Tensor", bilinear);
-  lower(
-      "aten::_trilinear(Tensor i1, Tensor i2, Tensor i3, int[] expand1, int[] expand2, int[] expand3, int[] sumdim, "
-      "int unroll_dim=1) -> Tensor",
-      trilinear);
 }
 
 }  // namespace torchport

@@ -25,6 +25,7 @@ Tensor convolution_by_mode(Tensor x, Tensor weight, std::optional<Tensor> bias, 
 /// Which elements dropout keeps, if it drops each with probability `p`; and what it then makes of `x`.
 Tensor dropout_mask(const Shape& shape, double p);
 Tensor dropped(Tensor x, Tensor is_kept, double p);
+inline Tensor dropout(Tensor x, double p) { return p == 0 ? x : dropped(x, dropout_mask(x.shape(), p), p); }
 
 /// The mean and the biased variance, in at least float32 and with their axes kept.
 struct Moments {

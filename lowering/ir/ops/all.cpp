@@ -1,6 +1,7 @@
 #include "lowering/ir/ops/all.h"
 
 #include "lowering/ir/ops/along_axis.h"
+#include "lowering/ir/ops/attention.h"
 #include "lowering/ir/ops/complex.h"
 #include "lowering/ir/ops/control.h"
 #include "lowering/ir/ops/elementwise.h"
@@ -8,9 +9,11 @@
 #include "lowering/ir/ops/layers.h"
 #include "lowering/ir/ops/movement.h"
 #include "lowering/ir/ops/random.h"
+#include "lowering/ir/ops/recurrent.h"
 #include "lowering/ir/ops/reduce.h"
 #include "lowering/ir/ops/repetition.h"
 #include "lowering/ir/ops/resize.h"
+#include "lowering/ir/ops/sampling.h"
 #include "lowering/ir/ops/values.h"
 #include "lowering/ir/ops/windows.h"
 
@@ -29,6 +32,7 @@ Op op_named(std::string_view name) {
            Softmax{}, CumSum{}, ArgExtreme{}, TopK{},
            Reduce{}, MatMul{},
            Convolution{}, Pool{}, Resize{}, Linear{}, BatchNorm{}, GroupNorm{}, LayerNorm{}, RmsNorm{},
+           Attention{}, Recurrent{}, GridSample{}, RoiAlign{}, NonMaxSuppression{},
            Sizes{}, AsSize{}, Relabel{}, Iota{}, Cast{},
        })
     if (op.kind().name == name) return op;

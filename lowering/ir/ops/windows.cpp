@@ -1,5 +1,6 @@
 #include "lowering/ir/ops/windows.h"
 
+#include "lowering/ir/build/formulas.h"
 #include "lowering/ir/build/indexing.h"
 #include "lowering/ir/build/math.h"
 #include "lowering/ir/build/reductions.h"
@@ -105,8 +106,6 @@ Tensor number_of_largest(Tensor patches, Tensor numbers) {
   return reduce_min(where(is_largest, numbers, kCountRange.max), {-1});
 }
 
-Tensor lowest(DType dtype) { return is_floating(dtype) ? -kInfinity : lowest_value(dtype); }
-
 TensorType Convolution::infer(Operands in) const {
   require_operands(in, 2, 3);
   require_same_dtype(in);
@@ -151,9 +150,9 @@ std::optional<Tensor> Pool::simplify(Operands in) const {
 
 Tensor Pool::expand(Operands in) const {
   const Tensor x = in[0];
-  if (by == By::kMax) return reduce_max(window.patches(x, lowest(x.dtype())), {-1});
+  if (by == By::kMax) return reduce_max(window.patches(x, least(x.dtype())), {-1});
   if (by == By::kArgMax)
-    return number_of_largest(window.patches(x, lowest(x.dtype())), window.patches(cell_numbers(x), kCountRange.max));
+    return number_of_largest(window.patches(x, least(x.dtype())), window.patches(cell_numbers(x), kCountRange.max));
   const Tensor sum = reduce_sum(window.patches(widened(x), 0), {-1});
   const Tensor count = by == By::kMean
                            ? Tensor(product(window.kernel))

@@ -68,7 +68,4 @@ struct Pool {
   Tensor expand(Operands in) const;
 };
 
-/// A value that no maximum prefers.
-Tensor lowest(DType dtype);
-
 }  // namespace torchport::ir

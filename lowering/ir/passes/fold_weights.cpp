@@ -70,7 +70,7 @@ class WeightFolder {
       steps += steps_[node.operands[i].value()];
     }
     if (steps >= kLongestRecipe) return std::nullopt;
-    steps_[node.results[0].value()] = steps + 1;
+    steps_[node.results[0].value()] = steps + (node.op.as<Slice>() != nullptr ? 0 : 1);
     const std::string& label = made_by<Constant>(*std::ranges::max_element(operands, {}, bytes_of))->label;
     return Tensors{constant(folded(node.op, in, node.results[0]), label)};
   }
