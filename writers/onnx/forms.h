@@ -34,6 +34,7 @@ void add_elementwise_forms(Target& target);
 void add_filling_forms(Target& target);
 void add_image_forms(Target& target);
 void add_layer_forms(Target& target);
+void add_fourier_forms(Target& target);
 void add_movement_forms(Target& target);
 void add_reduction_forms(Target& target);
 

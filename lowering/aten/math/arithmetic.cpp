@@ -38,14 +38,6 @@ Tensor float_power(Tensor self, Tensor exponent) {
   return pow(cast(self, dtype), cast(exponent, dtype));
 }
 
-Tensor scale_by_power_of_two(Tensor self, Tensor other) {
-  if (!is_floating(self.dtype()) || !is_integer(other.dtype())) return self * pow(2.0, other);
-  // In two steps, since the power alone may overflow where the product does not.
-  const Tensor x = widened(self);
-  const Tensor half = trunc_div(other, 2);
-  return cast(x * pow(2, cast(half, x.dtype())) * pow(2, cast(other - half, x.dtype())), self.dtype());
-}
-
 Tensor clamp_to(Tensor self, optional<Tensor> low, optional<Tensor> high) {
   require(low || high, "there is no bound to clamp to");
   return low && high ? clamp(self, *low, *high) : low ? maximum(self, *low) : minimum(self, *high);
@@ -77,8 +69,7 @@ constexpr Binary kOnNumbers[] = {
           {"fmin|prims::fmin", [](Tensor a, Tensor b) { return where(is_nan(b) | (a < b), a, b); }},
           {"atan2|arctan2|prims::atan2", atan2},
           {"copysign", copy_sign},
-          {"ldexp", scale_by_power_of_two},
-          {"prims::pow", power},
+                {"prims::pow", power},
      };
 
 constexpr Binary kOnFloats[] = {

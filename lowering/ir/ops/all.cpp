@@ -5,6 +5,7 @@
 #include "lowering/ir/ops/complex.h"
 #include "lowering/ir/ops/control.h"
 #include "lowering/ir/ops/elementwise.h"
+#include "lowering/ir/ops/fourier.h"
 #include "lowering/ir/ops/indexed.h"
 #include "lowering/ir/ops/layers.h"
 #include "lowering/ir/ops/movement.h"
@@ -29,7 +30,7 @@ Op op_named(std::string_view name) {
            Gather{}, GatherElements{}, ScatterElements{}, NonZero{},
            Reshape{}, Transpose{}, Broadcast{}, Slice{}, UpdateSlice{}, Split{}, Concat{}, Pad{},
            Tile{}, Extend{}, Random{},
-           Softmax{}, CumSum{}, ArgExtreme{}, TopK{},
+           Softmax{}, CumSum{}, ArgExtreme{}, TopK{}, Dft{},
            Reduce{}, MatMul{},
            Convolution{}, Pool{}, Resize{}, Linear{}, BatchNorm{}, GroupNorm{}, LayerNorm{}, RmsNorm{},
            Attention{}, Recurrent{}, GridSample{}, RoiAlign{}, NonMaxSuppression{},
