@@ -13,7 +13,8 @@ Family lower_memory, lower_properties, lower_factories, lower_views, lower_split
 Family lower_indexing, lower_scatter, lower_embedding, lower_random;
 
 // Mathematics.
-Family lower_arithmetic, lower_logic, lower_functions, lower_reductions, lower_scans, lower_sorting, lower_counting, lower_distances, lower_losses, lower_complex, lower_fourier, lower_special;
+Family lower_arithmetic, lower_logic, lower_functions, lower_reductions, lower_scans, lower_sorting, lower_counting,
+    lower_distances, lower_losses, lower_complex, lower_fourier, lower_special;
 
 // Neural networks.
 Family lower_attention, lower_einsum, lower_linear_algebra, lower_sampling, lower_recurrent;

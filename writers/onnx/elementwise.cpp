@@ -1,10 +1,12 @@
 // The ONNX forms of elementwise functions and casts.
 #include <cmath>
+#include <numbers>
 
 #include "lowering/ir/build/control.h"
 #include "lowering/ir/build/math.h"
 #include "lowering/ir/build/reductions.h"
 #include "lowering/ir/build/shapes.h"
+#include "lowering/ir/build/special.h"
 #include "lowering/ir/build/values.h"
 #include "lowering/ir/ops/values.h"
 #include "writers/onnx/forms.h"
@@ -123,6 +125,24 @@ Tensors integer_power(const Site& at) {
   return {where((exponent < 0) & (abs(base) != 1), 0, state[0])};
 }
 
+// The runtime has these only in float32, so they are built up to the digits of float64.
+void add_float64_forms(Target& target) {
+  const auto add = [&](ir::Function function, Tensor (*formula)(Tensor)) {
+    target.add(function, {{kFloat64}}, [formula](const Site& at) { return Tensors{formula(at.in[0])}; });
+  };
+  add(kTan, [](Tensor x) { return sin(x) / cos(x); });
+  add(kAsin, [](Tensor x) { return atan(x / sqrt((1 - x) * (1 + x))); });
+  add(kAcos, [](Tensor x) { return 2 * atan(sqrt((1 - x) / (1 + x))); });
+  add(kAtan, [](Tensor x) {
+    // What the rough angle lacks is so small that it equals its tangent.
+    const Tensor slope = clamp(x, -1e30, 1e30);
+    const Tensor rough = cast(atan(cast(slope, kFloat32)), kFloat64);
+    return rough + (slope * cos(rough) - sin(rough)) / (cos(rough) + slope * sin(rough));
+  });
+  add(kErf,
+      [](Tensor x) { return where(abs(x) < 1e-4, 2 * std::numbers::inv_sqrtpi * x * (1 - x * x / 3), 1 - erfc(x)); });
+}
+
 Tensors cast_node(const ir::Cast& op, const Site& at) {
   const bool gives_float8 = is_floating(op.to) && element_size(op.to) == 1;
   if (!gives_float8) return at.node("Cast", at.in, {{"to", data_type(op.to)}});
@@ -133,11 +153,11 @@ Tensors cast_node(const ir::Cast& op, const Site& at) {
 
 void add_elementwise_forms(Target& target) {
   add_plain_forms(target);
+  add_float64_forms(target);
   target.add(kLeakyRelu, {kFloat}, leaky_relu);
   target.add(kElu, {kFloat}, elu);
   target.add(kClamp, {kNumbers}, clip);
   target.add(kPow, {kInts}, integer_power);
-  target.add(kTan, {{kFloat64}}, [](const Site& at) -> Tensors { return {sin(at.in[0]) / cos(at.in[0])}; });
   target.add(kSelect, {{kBool}},
              [](const Site& at) -> Tensors { return {(at.in[0] & at.in[1]) | ((!at.in[0]) & at.in[2])}; });
   target.add<ir::Cast>({kAnyType}, cast_node);

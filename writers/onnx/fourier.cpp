@@ -18,7 +18,8 @@ constexpr int64_t kShortestTransform = 256;
 
 Tensors dft_node(const ir::Dft& op, const Site& at) {
   const bool is_power_of_two = op.length.is_constant() && std::has_single_bit<uint64_t>(op.length.constant());
-  if (op.length.is_constant() && op.length.constant() <= (is_power_of_two ? kShortestTransform : kLongestProduct)) return {};
+  if (op.length.is_constant() && op.length.constant() <= (is_power_of_two ? kShortestTransform : kLongestProduct))
+    return {};
 
   // It takes a batch of signals, with the parts of each number on a last axis.
   const Tensor parts = move_axis(stack(at.in, -1), op.axis, -2);

@@ -69,7 +69,7 @@ constexpr Binary kOnNumbers[] = {
           {"fmin|prims::fmin", [](Tensor a, Tensor b) { return where(is_nan(b) | (a < b), a, b); }},
           {"atan2|arctan2|prims::atan2", atan2},
           {"copysign", copy_sign},
-                {"prims::pow", power},
+          {"prims::pow", power},
      };
 
 constexpr Binary kOnFloats[] = {

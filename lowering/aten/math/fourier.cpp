@@ -1,13 +1,13 @@
 // Fourier transforms, whole and in frames.
 //
-// All of `torch.fft` is one forward transform along one axis. An inverse conjugates before and after it. The spectrum of
-// a real signal mirrors itself, so only half is kept; going back, each frequency stands in for its mirror image too.
+// All of `torch.fft` is one forward transform along one axis. An inverse conjugates before and after it. The spectrum
+// of a real signal mirrors itself, so only half is kept; going back, each frequency stands in for its mirror image too.
 #include "lowering/ir/ops/fourier.h"
 
 #include "lowering/aten/prelude.h"
+#include "lowering/aten/tensor/padding.h"
 #include "lowering/ir/build/complex.h"
 #include "lowering/ir/build/indexing.h"
-#include "lowering/ir/build/padding.h"
 #include "lowering/ir/build/scans.h"
 
 namespace torchport {
@@ -31,7 +31,9 @@ Tensor dft(Tensor x, int64_t axis, const Size& length, const Size& count) {
 }
 
 // The lowest frequency is its own mirror image, and so is the highest of an even length.
-Tensor is_own_mirror(Tensor half, int64_t axis, const Size& length) { return 2 * positions_along(half, axis) % length == 0; }
+Tensor is_own_mirror(Tensor half, int64_t axis, const Size& length) {
+  return 2 * positions_along(half, axis) % length == 0;
+}
 
 Tensor transform(Transform how, Tensor x, const Ints& axes, const Shape& lengths, int64_t scaling) {
   x = widened(as_floating(x));
@@ -75,8 +77,12 @@ Tensor fft(Transform how, Tensor x, const optional<Shape>& asked, const optional
   for (size_t i = 0; asked && i < axes.size(); ++i)
     if ((*asked)[i] != -1) lengths[i] = (*asked)[i];
 
-  require(!norm || norm == "backward" || norm == "forward" || norm == "ortho", "`{}` is not a normalization", norm.value_or(""));
-  return transform(how, x, axes, lengths, norm == "ortho" ? kByRoot : how.is_inverse != (norm == "forward") ? kByLength : kByOne);
+  require(!norm || norm == "backward" || norm == "forward" || norm == "ortho", "`{}` is not a normalization",
+          norm.value_or(""));
+  return transform(how, x, axes, lengths,
+                   norm == "ortho"                         ? kByRoot
+                   : how.is_inverse != (norm == "forward") ? kByLength
+                                                           : kByOne);
 }
 
 Tensor shift_frequencies(Tensor x, const optional<Ints>& dims, int64_t direction) {
@@ -125,7 +131,8 @@ Tensor stft(Tensor x, const Size& frame, const optional<Size>& hop_length, const
   if (!center && align_to_window == true) x = pad_axis(x, -1, margin, margin);
   const Size count = (x.size(-1) - frame) / hop + 1;
   require(possibly(count > 0), "{} is shorter than a frame of {}", x.type(), frame);
-  const Tensor frames = take(x, -1, window_positions(count, frame, hop)) * frame_window(frame, window_length, window, x.dtype());
+  const Tensor frames =
+      take(x, -1, window_positions(count, frame, hop)) * frame_window(frame, window_length, window, x.dtype());
 
   const Half half = onesided.value_or(!is_complex(frames.dtype())) ? Half::kResult : Half::kNeither;
   const Tensor spectra = transpose(transform({half, false}, frames, {-1}, {frame}, normalized ? kByRoot : kByOne));
@@ -146,7 +153,8 @@ Tensor istft(Tensor spectra, const Size& frame, const optional<Size>& hop_length
   const Size kept = length ? min(*length, whole - start) : whole - 2 * start;
   const auto overlap_add = [&](Tensor parts) {
     const Tensor silence = zeros(joined(part_of(parts.shape(), 0, -2), {whole}), parts.dtype());
-    return slice(put(silence, -1, window_positions(frames.size(-2), frame, hop), parts, Combine::kAdd), -1, start, kept);
+    return slice(put(silence, -1, window_positions(frames.size(-2), frame, hop), parts, Combine::kAdd), -1, start,
+                 kept);
   };
   const Tensor weights = unsqueeze(frame_window(frame, window_length, window, spectra.dtype()), 0);
   const Tensor signal = overlap_add(frames * weights) / overlap_add(weights * weights);
@@ -155,15 +163,21 @@ Tensor istft(Tensor spectra, const Size& frame, const optional<Size>& hop_length
 
 void lower_short_time(Registry& lower) {
   constexpr auto kFraming = "Tensor self, int n_fft, int? hop_length=None, int? win_length=None, Tensor? window=None";
-  constexpr auto kSpectra = "bool normalized=False, bool? onesided=None, bool? return_complex=None, bool? align_to_window=None";
-  lower(fmt::format("aten::stft({}, {}) -> Tensor", kFraming, kSpectra),
-        [](Tensor x, const Size& frame, const optional<Size>& hop, const optional<Size>& length, optional<Tensor> window,
-           bool normalized, optional<bool> onesided, optional<bool> gives_complex, optional<bool> aligns) {
-          return stft(x, frame, hop, length, window, false, "", normalized, onesided, gives_complex, aligns);
-        });
-  lower(fmt::format("aten::stft.center({}, bool center=True, str pad_mode='reflect', {}) -> Tensor", kFraming, kSpectra), stft);
+  constexpr auto kSpectra =
+      "bool normalized=False, bool? onesided=None, bool? return_complex=None, bool? align_to_window=None";
+  lower(
+      fmt::format("aten::stft({}, {}) -> Tensor", kFraming, kSpectra),
+      [](Tensor x, const Size& frame, const optional<Size>& hop, const optional<Size>& length, optional<Tensor> window,
+         bool normalized, optional<bool> onesided, optional<bool> gives_complex, optional<bool> aligns) {
+        return stft(x, frame, hop, length, window, false, "", normalized, onesided, gives_complex, aligns);
+      });
+  lower(
+      fmt::format("aten::stft.center({}, bool center=True, str pad_mode='reflect', {}) -> Tensor", kFraming, kSpectra),
+      stft);
   lower(fmt::format("aten::istft({}, bool center=True, bool normalized=False, bool? onesided=None, int? length=None, "
-                    "bool return_complex=False) -> Tensor", kFraming), istft);
+                    "bool return_complex=False) -> Tensor",
+                    kFraming),
+        istft);
 }
 
 }  // namespace
@@ -177,12 +191,12 @@ void lower_fourier(Registry& lower) {
            {"hfft", {Half::kOperand, false}},
            {"ihfft", {Half::kResult, true}},
        }) {
-    for (const char* operands : {"(Tensor self, int[1]? n=None, int[1] dim=-1", "2(Tensor self, int[1]? s=None, int[1] dim=[-2, -1]",
-                                 "n(Tensor self, int[1]? s=None, int[1]? dim=None"}) {
+    for (const char* operands :
+         {"(Tensor self, int[1]? n=None, int[1] dim=-1", "2(Tensor self, int[1]? s=None, int[1] dim=[-2, -1]",
+          "n(Tensor self, int[1]? s=None, int[1]? dim=None"}) {
       lower(fmt::format("aten::fft_{}{}, str? norm=None) -> Tensor", row.first, operands),
-            [row](Tensor x, const optional<Shape>& lengths, const optional<Ints>& dims, optional<std::string_view> norm) {
-              return fft(row.second, x, lengths, dims, norm);
-            });
+            [row](Tensor x, const optional<Shape>& lengths, const optional<Ints>& dims,
+                  optional<std::string_view> norm) { return fft(row.second, x, lengths, dims, norm); });
     }
   }
   lower("aten::fft_fftshift(Tensor self, int[1]? dim=None) -> Tensor",

@@ -28,8 +28,10 @@ constexpr std::pair<const char*, Tensor (*)(Tensor)> kUnary[] = {
     {"erfinv|special_erfinv|prims::erf_inv", erf_inverse},
     {"special_log_ndtr", log_normal_cdf},
     {"special_ndtri|prims::ndtri", normal_quantile},
-    {"i0|special_i0|special_modified_bessel_i0|prims::bessel_i0", [](Tensor x) { return exp(abs(x)) * scaled_bessel_i(0, x); }},
-    {"special_i1|special_modified_bessel_i1|prims::bessel_i1", [](Tensor x) { return exp(abs(x)) * scaled_bessel_i(1, x); }},
+    {"i0|special_i0|special_modified_bessel_i0|prims::bessel_i0",
+     [](Tensor x) { return exp(abs(x)) * scaled_bessel_i(0, x); }},
+    {"special_i1|special_modified_bessel_i1|prims::bessel_i1",
+     [](Tensor x) { return exp(abs(x)) * scaled_bessel_i(1, x); }},
     {"special_i0e|prims::bessel_i0e", [](Tensor x) { return scaled_bessel_i(0, x); }},
     {"special_i1e|prims::bessel_i1e", [](Tensor x) { return scaled_bessel_i(1, x); }},
     {"special_bessel_j0|prims::bessel_j0", [](Tensor x) { return bessel_j(0, x); }},
@@ -62,7 +64,8 @@ Tensor polygamma(int64_t order, Tensor x) {
 
 Tensor multivariate_log_gamma(Tensor x, int64_t p) {
   const auto formula = [&](Tensor y) {
-    return reduce_sum(log_gamma(unsqueeze(y, -1) - iota(p, kFloat64) / 2), {-1}) + Size(p) * (p - 1) * Tensor(std::log(pi) / 4);
+    return reduce_sum(log_gamma(unsqueeze(y, -1) - iota(p, kFloat64) / 2), {-1}) +
+           Size(p) * (p - 1) * Tensor(std::log(pi) / 4);
   };
   return in_float64(formula, x);
 }
@@ -106,9 +109,10 @@ void lower_polynomials(Registry& lower) {
       return in_floats([&](Tensor y, Tensor degree) { return polynomial(family, y, degree); }, x, n);
     });
     if (family.next != next_chebyshev) continue;
-    lower(fmt::format("aten::special_shifted_{}(Tensor x, Tensor n) -> Tensor", family.name), [&family](Tensor x, Tensor n) {
-      return in_floats([&](Tensor y, Tensor degree) { return polynomial(family, 2 * y - 1, degree); }, x, n);
-    });
+    lower(fmt::format("aten::special_shifted_{}(Tensor x, Tensor n) -> Tensor", family.name),
+          [&family](Tensor x, Tensor n) {
+            return in_floats([&](Tensor y, Tensor degree) { return polynomial(family, 2 * y - 1, degree); }, x, n);
+          });
   }
 }
 
@@ -164,7 +168,8 @@ Tensor next_after(Tensor from, Tensor towards) {
 void lower_special(Registry& lower) {
   for (const auto& row : kUnary) {
     for (const char* operand : {"self", "x"})
-      lower(fmt::format("aten::{}(Tensor {}) -> Tensor", row.first, operand), [&row](Tensor x) { return in_float64(row.second, x); });
+      lower(fmt::format("aten::{}(Tensor {}) -> Tensor", row.first, operand),
+            [&row](Tensor x) { return in_float64(row.second, x); });
   }
   for (const auto& row : kBinary) {
     lower(fmt::format("aten::{}(Tensor self, Tensor other) -> Tensor", row.first),

@@ -1,4 +1,6 @@
 // Padding in all its modes, and the operators that cut a padded image into patches and put it together again.
+#include "lowering/aten/tensor/padding.h"
+
 #include <array>
 
 #include "lowering/aten/prelude.h"
@@ -57,14 +59,6 @@ Tensor pad_circular(Tensor x, const Shape& pairs) {
   return x;
 }
 
-Tensor pad_in_mode(Tensor x, const Shape& pairs, std::string_view mode, optional<Tensor> value) {
-  if (mode == "constant") return pad_constant(x, pairs, value.value_or(0));
-  if (mode == "reflect") return pad_reflect(x, pairs);
-  if (mode == "replicate") return pad_replicate(x, pairs);
-  require(mode == "circular", "the padding mode `{}` is unknown", printable(mode));
-  return pad_circular(x, pairs);
-}
-
 // Which pixels each patch covers.
 struct Patches {
   Patches(const Shape& image, const Shape& kernel, const Shape& dilation, const Shape& padding, const Shape& stride) {
@@ -100,6 +94,14 @@ Tensor col2im(Tensor x, const Shape& size, const Shape& kernel, const Shape& dil
 }
 
 }  // namespace
+
+Tensor pad_in_mode(Tensor x, const Shape& pairs, std::string_view mode, optional<Tensor> value) {
+  if (mode == "constant") return pad_constant(x, pairs, value.value_or(0));
+  if (mode == "reflect") return pad_reflect(x, pairs);
+  if (mode == "replicate") return pad_replicate(x, pairs);
+  require(mode == "circular", "the padding mode `{}` is unknown", printable(mode));
+  return pad_circular(x, pairs);
+}
 
 void lower_padding(Registry& lower) {
   lower("aten::pad(Tensor self, int[] pad, str mode='constant', float? value=None) -> Tensor", pad_in_mode);

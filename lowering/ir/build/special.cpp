@@ -21,8 +21,8 @@ using Integrand = std::function<Tensor(Tensor)>;
 Tensor beside_points(Tensor x) { return unsqueeze(x, -1); }
 Tensor midpoints(int64_t count) { return iota(count, kFloat64) + 0.5; }
 
-// The integral from 0 to `reach` of a function whose features are no finer than `scale`. The points are even in u, where
-// t = scale exp(u - exp(-u)), so they rush towards 0 and a singularity there does no harm.
+// The integral from 0 to `reach` of a function whose features are no finer than `scale`. The points are even in u,
+// where t = scale exp(u - exp(-u)), so they rush towards 0 and a singularity there does no harm.
 Tensor integrate(Tensor scale, Tensor reach, const Integrand& f) {
   constexpr int64_t kPoints = 96;
   constexpr double kStart = -4.2;
@@ -72,7 +72,8 @@ Tensor gamma_share(Tensor a, Tensor x, bool is_lower) {
   return where((a >= 0) & (x >= 0) & !(is_none & is_all), share, kNan);
 }
 
-// The midpoint rule on x/π ∫ exp(-t²) / (t² + x²) dt, and the residue of the pole that the rule passes (Matta, Reichel).
+// The midpoint rule on x/π ∫ exp(-t²) / (t² + x²) dt, and the residue of the pole that the rule passes (Matta,
+// Reichel).
 Tensor erfcx_above_zero(Tensor x) {
   constexpr double kStep = 0.5;
   const Tensor squares = square(midpoints(12) * kStep);
@@ -167,12 +168,15 @@ Tensor bessel_j(int order, Tensor x) {
 Tensor bessel_y(int order, Tensor x) { return where(x == 0, -kInfinity, imag(hankel(order, x))); }
 
 Tensor scaled_bessel_i(int order, Tensor x) {
-  const Tensor near = poisson_integral(order, x, [&](Tensor cosine) { return exp(beside_points(abs(x)) * (cosine - 1)); });
+  const Tensor near =
+      poisson_integral(order, x, [&](Tensor cosine) { return exp(beside_points(abs(x)) * (cosine - 1)); });
   const Tensor far = pow(sign(x), order) * hankel_integral(order, -abs(x)) / sqrt(2 * pi * abs(x));
   return where(abs(x) < kLargeArgument, near, far);
 }
 
-Tensor scaled_bessel_k(int order, Tensor x) { return where(x == 0, kInfinity, sqrt(pi / (2 * x)) * hankel_integral(order, x)); }
+Tensor scaled_bessel_k(int order, Tensor x) {
+  return where(x == 0, kInfinity, sqrt(pi / (2 * x)) * hankel_integral(order, x));
+}
 
 Tensor airy_ai(Tensor x) {
   const Tensor z = pow(abs(x), 1.5) * (2.0 / 3);
