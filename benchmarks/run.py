@@ -27,6 +27,12 @@ example = (torch.zeros(1, 3, 224, 224),)
 torch.onnx.export(torch.jit.load(sys.argv[1]), example, "out.onnx", dynamo=False, opset_version=17)
 """
 
+# Arguments: the path, the number of tensors, and the elements in each.
+TORCH_SAVE = """
+import sys, torch
+torch.save({f"layers.{n}.weight": torch.rand(int(sys.argv[3])) for n in range(int(sys.argv[2]))}, sys.argv[1])
+"""
+
 
 @dataclass(frozen=True)
 class Row:
@@ -53,8 +59,26 @@ def resnet50(_: Path) -> list[Row]:
     ]
 
 
+def checkpoint(inputs: Path) -> list[Row]:
+    def converting(name: str, tensors: int, elements: int) -> Row:
+        model = inputs / f"{tensors}.pt"
+        subprocess.run([PYTHON, "-c", TORCH_SAVE, model, str(tensors), str(elements)], check=True)
+        return Row(f"{name} to safetensors", [TORCHPORT, "convert", model, "-o", "out.safetensors"])
+
+    return [
+        Row("`cp` (400 MB)", ["cp", "--reflink=never", inputs / "100.pt", "out.pt"]),
+        converting("400 MB in 100 tensors", 100, 1_000_000),
+        converting("3,000 small tensors", 3_000, 256),
+        converting("30,000 small tensors", 30_000, 256),
+    ]
+
+
 # Each is given a folder for its inputs.
-GROUPS: dict[str, Callable[[Path], list[Row]]] = {"start-up": start_up, "resnet50": resnet50}
+GROUPS: dict[str, Callable[[Path], list[Row]]] = {
+    "start-up": start_up,
+    "resnet50": resnet50,
+    "checkpoint": checkpoint,
+}
 
 
 def measure(row: Row) -> tuple[float, int]:
