@@ -17,7 +17,8 @@ Value tied_to(Cell* list, Value item) {
 
 Cell* append(Cell* list, const Value& item) {
   Memory& memory = Memory::current();
-  memory.restore(*list, {.whole = memory.heap.make(growing(list).appended(from_value<Tensor>(item)))});
+  const GrowingList* longer = memory.heap.make(growing(list).appended(from_value<Tensor>(item)));
+  memory.write(*list).whole = longer;
   tied_to(list, item);
   return list;
 }

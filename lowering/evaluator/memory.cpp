@@ -36,7 +36,9 @@ Contents& Memory::write(Cell& cell) {
   for (std::vector<Cell*> pending = cell.possible_aliases; !pending.empty();) {
     Cell* alias = pending.back();
     pending.pop_back();
-    if (!seen.insert(alias).second) continue;
+    // A list may stand for tensors that it holds, but a change to the list does nothing to them.
+    const bool is_held = alias->kind == Cell::Kind::kStorage && cell.kind != Cell::Kind::kStorage;
+    if (is_held || !seen.insert(alias).second) continue;
     restore(*alias, {.whole = lost});
     pending.insert(pending.end(), alias->possible_aliases.begin(), alias->possible_aliases.end());
   }

@@ -12,11 +12,11 @@ namespace torchport {
 /// A variable that no path has assigned. It is never read.
 struct Unset {};
 
-/// A value that could not be worked out. It is harmless until an operator uses it.
+/// A value that could not be worked out. What is computed from it is lost too, which is harmless unless it is needed.
 struct Lost {
   std::optional<Diagnostic> reason;  // Unset if the fault has been reported already.
   uint64_t untyped_inputs = 0;       // While input types are being inferred, a bit for each that this comes from.
-  const void* branch = nullptr;      // The `If` that would not have lost it, had its condition been known.
+  const void* branch = nullptr;      // The `If` on input sizes whose two sides could not be merged.
 };
 
 /// `Tensor` is a float that is known only at run time; a Python tensor is a `View`.

@@ -52,8 +52,7 @@ bool is_step(const ir::Op& op) {
 // The steps from the whole storage to `view`.
 std::vector<const ir::Node*> path_to(const View& view) {
   std::vector<const ir::Node*> path;
-  for (const View* at = &view; at != nullptr; at = at->parent)
-    path.insert(path.end(), at->steps.rbegin(), at->steps.rend());
+  for (const Step* step = view.path; step != nullptr; step = step->before) path.push_back(step->node);
   std::ranges::reverse(path);
   return path;
 }
@@ -76,7 +75,7 @@ View* keep(View view) {
 
 Tensor View::read() const {
   const Tensor stored = contents_of(*storage);
-  if (parent == nullptr) return stored;
+  if (path == nullptr) return stored;
   if (cached_for == stored.value()) return cached;
   Tensor value = stored;
   for (const ir::Node* step : path_to(*this)) value = follow(*step, value);
@@ -86,12 +85,12 @@ Tensor View::read() const {
 void View::write(Tensor value) const {
   unify(type.shape, value.shape());
   value = relabel(value, type.shape);
-  const std::vector<const ir::Node*> path = path_to(*this);
+  const std::vector<const ir::Node*> steps = path_to(*this);
   Tensors wholes;
-  for (size_t i = 0; i < path.size(); ++i)
-    wholes.push_back(i == 0 ? contents_of(*storage) : follow(*path[i - 1], wholes.back()));
+  for (size_t i = 0; i < steps.size(); ++i)
+    wholes.push_back(i == 0 ? contents_of(*storage) : follow(*steps[i - 1], wholes.back()));
   Tensor stored = value;
-  for (size_t i = path.size(); i-- > 0;) stored = relabel(put_back(*path[i], wholes[i], stored), wholes[i].shape());
+  for (size_t i = steps.size(); i-- > 0;) stored = relabel(put_back(*steps[i], wholes[i], stored), wholes[i].shape());
   Memory::current().write(*storage).whole = stored;
   remember(*this, value, stored);
 }
@@ -126,9 +125,11 @@ View* derive_view(const View& source, const View& stand_in, Tensor result, bool 
   }
   Tensor value = source.read();
   Layout layout = source.layout;
+  const Step* path = source.path;
   bool needs_copy = false;
   for (const ir::Node* step : steps) {
     value = follow(*step, value);
+    path = Memory::current().heap.make(Step{path, step});
     const std::optional<Layout> next = layout.after(step->op, step->operands[0].shape(), value.shape());
     needs_copy = needs_copy || !next;
     layout = next.value_or(Layout::unknown());
@@ -138,7 +139,8 @@ View* derive_view(const View& source, const View& stand_in, Tensor result, bool 
     const bool is_certain = source.layout.kind != Layout::Kind::kUnknown && is_static(source.type.shape);
     return is_certain ? make_view(value) : make_possible_alias(source, value, Layout());
   }
-  View* view = keep({source.storage, &source, std::move(steps), value.type(), std::move(layout)});
+  const View* base = source.base != nullptr ? source.base : keep(source);
+  View* view = keep({source.storage, path, value.type(), std::move(layout), base});
   remember(*view, value, contents_of(*source.storage));
   return view;
 }

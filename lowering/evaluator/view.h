@@ -13,12 +13,18 @@
 
 namespace torchport {
 
+/// The last step of a path. Its node's first operand is to be replaced by what the steps before it give.
+struct Step {
+  const Step* before;
+  const ir::Node* node;
+};
+
 struct View {
   Cell* storage;
-  const View* parent = nullptr;        // None for a whole storage.
-  std::vector<const ir::Node*> steps;  // From the parent to here. Each one's first operand is to be replaced.
+  const Step* path = nullptr;  // None for a whole storage.
   TensorType type;
   Layout layout;
+  const View* base = nullptr;  // The whole storage, as it was first laid out; none if this is that.
   int64_t birth = 0;
   // What this view showed when the storage held `cached_for`.
   mutable Tensor cached;

@@ -91,9 +91,10 @@ const Node& Builder::append(Node made, TensorTypes types) {
 Tensor Builder::new_value(TensorType type) { return Tensor(graph.heap.make(Value{std::move(type)})); }
 
 Size Builder::new_symbol(Range range, std::optional<Tensor> source) {
-  if (source && symbols_by_source_.contains(source->value())) return symbols_by_source_.at(source->value());
+  for (const Scope* scope = scope_; source && scope != nullptr; scope = scope->outer)
+    if (scope->symbols_by_source.contains(source->value())) return scope->symbols_by_source.at(source->value());
   Size symbol = Size::symbol(fmt::format("{}{}", kDataPrefix, graph.symbol_count++), range);
-  if (source) symbols_by_source_.emplace(source->value(), symbol);
+  if (source) scope_->symbols_by_source.emplace(source->value(), symbol);
   return symbol;
 }
 
@@ -123,6 +124,10 @@ Block Builder::block(Tensors parameters, const std::function<Tensors()>& build) 
 }
 
 bool is_data_dependent(const Size& symbol) { return symbol.name().starts_with(kDataPrefix); }
+
+bool is_newer_than(const Size& symbol, int64_t count) {
+  return is_data_dependent(symbol) && std::atoll(symbol.name().c_str() + kDataPrefix.size()) >= count;
+}
 
 Tensors emit_all(const Op& op, Tensors operands) { return Builder::current().add(op, std::move(operands)); }
 Tensor emit(const Op& op, Tensors operands) { return emit_all(op, std::move(operands)).front(); }

@@ -19,6 +19,7 @@ struct Scope {
   std::vector<Condition> assumptions;  // To be checked when the block runs.
   const Scope* outer = nullptr;
   std::unordered_multimap<size_t, const Node*> nodes_by_hash;
+  std::unordered_map<const Value*, Size> symbols_by_source;
 };
 
 class Builder {
@@ -67,10 +68,11 @@ class Builder {
   Builder* previous_;
   Scope top_;
   Scope* scope_ = &top_;
-  std::unordered_map<const Value*, Size> symbols_by_source_;
 };
 
 /// Whether `symbol` comes from data, not from the size of an input.
 bool is_data_dependent(const Size& symbol);
+/// Whether `new_symbol` made `symbol` when the graph already had `count` symbols, or later.
+bool is_newer_than(const Size& symbol, int64_t count);
 
 }  // namespace torchport::ir

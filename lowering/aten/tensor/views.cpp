@@ -190,8 +190,7 @@ void lower_diagonals(Registry& lower) {
 
 // `as_strided` speaks of the memory behind a view. This is that memory, and where in it the view starts.
 struct Backing {
-  explicit Backing(const View& view) : whole(&view) {
-    while (whole->parent != nullptr) whole = whole->parent;
+  explicit Backing(const View& view) : whole(view.base != nullptr ? view.base : &view) {
     require(whole->layout.is_contiguous(), "the strides of this tensor are not known");
     if (whole == &view) return;
     View places = view;
