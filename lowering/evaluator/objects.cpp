@@ -44,6 +44,16 @@ Condition is_instance(const Value& value, const aten::Type& type) {
                 ((name == "str" || name == "Device") && value.is<std::string_view>()));
 }
 
+/// Mobile bytecode gives an attribute's slot. Where the file has no name for that, the number serves as one.
+std::string_view attribute_name(const Model& model, const Value& owner, const Value& name) {
+  if (!name.is<Size>()) return from_value<std::string_view>(name);
+  const auto slot = from_value<int64_t>(name);
+  const auto type = model.classes.find(from_value<Cell*>(owner)->class_name);
+  if (type != model.classes.end() && 0 <= slot && slot < std::ssize(type->second.fields))
+    return type->second.fields[slot].name;
+  return from_value<std::string_view>(make_text(std::to_string(slot)));
+}
+
 Cell* named(Cell* cell, std::string_view class_name) {
   cell->class_name = class_name;
   return cell;
@@ -70,9 +80,10 @@ std::optional<Value> Evaluator::run_structural(const aten::Node& node, const std
     return from_value<Cell*>(value);
   };
 
-  if (op == "GetAttr") return get_attribute(operand(0), name_at(1));
+  if (op == "GetAttr") return get_attribute(operand(0), attribute_name(model_, operand(0), operand(1)));
   if (op == "SetAttr") {
-    memory.set_item(*needed(operand(0)), name_at(1), operand(2));
+    Cell& object = *needed(operand(0));
+    memory.set_item(object, attribute_name(model_, operand(0), operand(1)), operand(2));
     return None();
   }
   if (op == "CallMethod") {
