@@ -22,7 +22,7 @@ std::shared_ptr<const Storage> changed(std::shared_ptr<const Storage> storage, s
   });
 }
 
-// Flips the sign of the float that ends each run of `width` bytes.
+// Flips the sign bit of the number that ends each run of `width` bytes.
 TensorData with_signs_flipped(TensorData tensor, size_t width) {
   tensor.storage = changed(tensor.storage, width, [](std::span<uint8_t> run) { run.back() ^= 0x80; });
   return tensor;
@@ -54,6 +54,12 @@ TensorData negated(const TensorData& tensor) {
   const DType part = component_of(tensor.dtype);
   require(is_floating(part), "a lazily negated {} tensor is not supported", tensor.dtype);
   return with_signs_flipped(tensor, element_size(part));
+}
+
+TensorData raised_by_128(const TensorData& tensor) {
+  TensorData raised = with_signs_flipped(tensor, 1);
+  raised.dtype = kUInt8;
+  return raised;
 }
 
 TensorData quantized(TensorData integers, Quantization quantization) {

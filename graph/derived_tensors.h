@@ -14,6 +14,9 @@ std::shared_ptr<const Storage> unpacked_nibbles(std::shared_ptr<const Storage> s
 TensorData conjugated(const TensorData& tensor);
 TensorData negated(const TensorData& tensor);
 
+/// An int8 tensor plus 128, as uint8.
+TensorData raised_by_128(const TensorData& tensor);
+
 /// Refuses scales and zero points that do not fit the tensor.
 TensorData quantized(TensorData integers, Quantization quantization);
 /// The float32 values that a quantized tensor stands for.

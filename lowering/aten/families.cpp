@@ -20,6 +20,9 @@ Family lower_arithmetic, lower_logic, lower_functions, lower_reductions, lower_s
 Family lower_attention, lower_einsum, lower_linear_algebra, lower_sampling, lower_recurrent;
 Family lower_convolution, lower_pooling, lower_normalization, lower_resizing, lower_products, lower_dropout;
 
+// Quantized and prepacked layers.
+Family lower_packed, lower_quantized_conversions, lower_static_layers, lower_dynamic_layers;
+
 Registry standard_operators() {
   Registry registry;
   for (Family* family : {
@@ -70,6 +73,12 @@ Registry standard_operators() {
            lower_resizing,
            lower_products,
            lower_dropout,
+
+           // Quantized and prepacked layers.
+           lower_packed,
+           lower_quantized_conversions,
+           lower_static_layers,
+           lower_dynamic_layers,
        })
     family(registry);
   return registry;

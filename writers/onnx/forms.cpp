@@ -25,6 +25,7 @@ const Target& all_forms() {
     add_image_forms(target);
     add_layer_forms(target);
     add_fourier_forms(target);
+    add_quantized_forms(target);
     add_movement_forms(target);
     add_reduction_forms(target);
     return target;

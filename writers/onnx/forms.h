@@ -35,6 +35,7 @@ void add_filling_forms(Target& target);
 void add_image_forms(Target& target);
 void add_layer_forms(Target& target);
 void add_fourier_forms(Target& target);
+void add_quantized_forms(Target& target);
 void add_movement_forms(Target& target);
 void add_reduction_forms(Target& target);
 

@@ -175,6 +175,24 @@ void lower_recurrent(Registry& lower) {
                                 [&](Tensor hidden) { return linear(hidden, w_hh, b_hh); });
           });
   }
+  // One direction of one layer of an LSTM, as decomposed programs have it. The other arguments repeat what these say.
+  lower(
+      "aten::mkldnn_rnn_layer(Tensor input, Tensor weight0, Tensor weight1, Tensor weight2, Tensor weight3, "
+      "Tensor hx_, Tensor cx_, bool reverse, int[] batch_sizes, int mode, int hidden_size, int num_layers, "
+      "bool has_biases, bool bidirectional, bool batch_first, bool train) -> (Tensor, Tensor, Tensor, Tensor)",
+      [](Tensor input, const Value& w_ih, const Value& w_hh, const Value& b_ih, const Value& b_hh, Tensor hx, Tensor cx,
+         bool reverse, const Shape& batch_sizes, int64_t, const Size& hidden, int64_t, bool has_biases, bool, bool,
+         bool) {
+        require(batch_sizes.empty(), "this does not convert for packed sequences");
+        const std::array params{w_ih, w_hh, b_ih, b_hh};
+        const Shape state{1, input.size(1), hidden};
+        const Tensors y = float_layer(kLstm, {reverse ? flip(input, 0) : input,
+                                              {reshape(hx, state), reshape(cx, state)},
+                                              {},
+                                              std::span(params).first(has_biases ? 4 : 2)});
+        return std::tuple(reverse ? flip(y[0], 0) : y[0], reshape(y[1], hx.shape()), reshape(y[2], cx.shape()),
+                          zeros({0}, kUInt8));
+      });
   lower("aten::_pack_padded_sequence(Tensor input, Tensor lengths, bool batch_first) -> (Tensor, Tensor)", pack_padded);
   lower(
       "aten::_pad_packed_sequence(Tensor data, Tensor batch_sizes, bool batch_first, Scalar padding_value, "

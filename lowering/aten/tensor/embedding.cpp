@@ -1,4 +1,6 @@
 // Operators that look rows up by number, and those that spread rows over runs of positions.
+#include "lowering/aten/tensor/embedding.h"
+
 #include "lowering/aten/prelude.h"
 #include "lowering/evaluator/memory.h"
 #include "lowering/evaluator/view.h"
@@ -67,6 +69,11 @@ Tensor embedding_renorm(Tensor self, Tensor indices, double max_norm, double p) 
 }
 
 }  // namespace
+
+Tensor sum_bags(Tensor rows, Tensor offsets, bool include_last_offset) {
+  const Tensor sums = bag_up(rows, marks_passed(offsets, rows.size(0)) - 1, offsets.size(0), BagMode::kSum);
+  return slice(sums, 0, 0, offsets.size(0) - (include_last_offset ? 1 : 0));
+}
 
 void lower_embedding(Registry& lower) {
   lower(

@@ -4,6 +4,7 @@
 
 #include "lowering/ir/build/complex.h"
 #include "lowering/ir/build/math.h"
+#include "lowering/ir/build/quantized.h"
 #include "lowering/ir/build/shapes.h"
 #include "lowering/ir/builder.h"
 #include "lowering/ir/ops/elementwise.h"
@@ -66,6 +67,7 @@ Tensor only_element(Tensor x) {
 }  // namespace
 
 Tensor constant(const TensorData& data, std::string label) {
+  if (is_quantized(data.dtype)) return quantized_constant(data, label);
   if (!is_complex(data.dtype)) return ir::emit(ir::Constant{data, std::move(label)}, {});
   const auto part = [&](int64_t index) {
     return constant(data.components().slice(data.rank(), index, 1).reshape(data.shape), label);

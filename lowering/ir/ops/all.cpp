@@ -9,6 +9,7 @@
 #include "lowering/ir/ops/indexed.h"
 #include "lowering/ir/ops/layers.h"
 #include "lowering/ir/ops/movement.h"
+#include "lowering/ir/ops/quantized.h"
 #include "lowering/ir/ops/random.h"
 #include "lowering/ir/ops/recurrent.h"
 #include "lowering/ir/ops/reduce.h"
@@ -34,6 +35,7 @@ Op op_named(std::string_view name) {
            Reduce{}, MatMul{},
            Convolution{}, Pool{}, Resize{}, Linear{}, BatchNorm{}, GroupNorm{}, LayerNorm{}, RmsNorm{},
            Attention{}, Recurrent{}, GridSample{}, RoiAlign{}, NonMaxSuppression{},
+           MakeQuantized{}, Quantize{}, Dequantize{}, IntegerMatMul{},
            Sizes{}, AsSize{}, Relabel{}, Iota{}, Cast{},
        })
     if (op.kind().name == name) return op;
