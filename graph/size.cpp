@@ -26,12 +26,17 @@ bool is_modest(const Size& size) {
 }
 
 // Ranges alone cannot see that `n - n / 2` or `n * m - n` is never negative, because each takes `n` as two unrelated
-// numbers. So this opens up one atom at a time, for as long as `effort` lasts.
-bool is_never_negative(const Size& size, int effort = 3) {
+// numbers. So this opens up one atom at a time, for as long as `effort` lasts. Each term is a way to try, so a long
+// sum is opened less deep: `ways` counts those tried above this call.
+bool is_never_negative(const Size& size, int effort = 3, size_t ways = 1) {
+  constexpr size_t kMostWays = 256;
   const Range range = size.range();
   if (range.min >= 0 || range.max < 0 || effort == 0 || !is_modest(size)) return range.min >= 0;
-  const auto proves = [&](const Size& other) { return is_never_negative(other, effort - 1); };
-  for (const Term& term : Polynomial::of(size).terms) {
+  const std::vector<Term> terms = Polynomial::of(size).terms;
+  ways *= terms.size();
+  if (ways > kMostWays) return false;
+  const auto proves = [&](const Size& other) { return is_never_negative(other, effort - 1, ways); };
+  for (const Term& term : terms) {
     const Size rest = size - Polynomial::term(term);
     const Atom& atom = *term.factors.back();
     const Size scale = Polynomial::term({term.coefficient, {term.factors.begin(), term.factors.end() - 1}});
