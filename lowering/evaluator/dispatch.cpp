@@ -7,6 +7,7 @@
 #include "lowering/evaluator/memory.h"
 #include "lowering/evaluator/view.h"
 #include "lowering/ir/build/math.h"
+#include "lowering/ir/build/quantized.h"
 
 namespace torchport {
 namespace {
@@ -67,11 +68,51 @@ bool is_contiguous(const Value& value) {
          });
 }
 
+// The quantized tensor that `value` is, or that a list begins with.
+View* quantized_in(const Value& value) {
+  const Cell* list = cell_of(value, Cell::Kind::kList);
+  const Value& first = list != nullptr && !list->contents.items.empty() ? list->contents.items[0] : value;
+  return first.is<View*>() && is_quantized(std::get<View*>(first)->type.dtype) ? std::get<View*>(first) : nullptr;
+}
+
+Value dequantized(const Value& value) {
+  if (quantized_in(value) == nullptr) return value;
+  if (value.is<View*>()) return make_view(dequantize(from_value<Tensor>(value)));
+  std::vector<Value> items = items_of(value);
+  std::ranges::transform(items, items.begin(), dequantized);
+  return make_list(std::move(items));
+}
+
+// An ordinary operator runs on the floats that quantized tensors stand for, and its results are quantized as its first
+// argument is. A function with a fixed range uses all the integers for that.
+Value run_body(const Registry::Overload& overload, const std::vector<Value>& values) {
+  const std::string_view op = overload.schema().name;
+  View* first = values.empty() || !overload.schema().gives_tensors ? nullptr : quantized_in(values[0]);
+  if (first == nullptr || op.starts_with("quantized::") || is_among(op, {"dequantize", "int_repr"}))
+    return overload.body(values);
+  Quantizer quantizer = Quantizer::of(first->read());
+  require(quantizer.scale.rank() == 0, "this does not convert for a tensor that is quantized by channel");
+  if (is_among(op, {"sigmoid", "hardsigmoid", "tanh"})) {
+    const DType integers = quantizer.zero_point.dtype();
+    const double below_zero = op == "aten::tanh" ? 1 : 0;
+    require(element_size(integers) == 1, "this does not convert for {}", first->type);
+    quantizer = Quantizer::of((1 + below_zero) / 256, lowest_value(integers) + 128 * below_zero, integers);
+  }
+  const int64_t start = Memory::current().now();
+  std::vector<Value> reals = values;
+  std::ranges::transform(reals, reals.begin(), dequantized);
+  return place_tensors(overload.body(reals), start, [&](const Value& result) -> Value {
+    if (result.is<View*>() && identical(result, reals[0])) return first;
+    const Tensor y = from_value<Tensor>(result);
+    return y.dtype() == kFloat32 ? quantizer(y) : y;
+  });
+}
+
 Value run_plainly(const Registry::Overload& overload, const std::vector<Value>& values) {
   const Schema& schema = overload.schema();
   const int64_t start = Memory::current().now();
   std::optional<bool> is_dense;
-  return place_tensors(overload.body(values), start, [&](const Value& result) -> Value {
+  return place_tensors(run_body(overload, values), start, [&](const Value& result) -> Value {
     if (result.is<View*>()) return result;
     const Tensor x = std::get<Tensor>(result);
     if (x.is_number() && !schema.gives_tensors) return python_value(x);

@@ -171,6 +171,10 @@ void lower_linear_algebra(Registry& lower) {
       "aten::linalg_cholesky_ex(Tensor self, *, bool upper=False, bool check_errors=False) -> (Tensor L, Tensor info)",
       cholesky);
 
+  // Where PyTorch would raise an error, the results are not finite.
+  lower("aten::_linalg_check_errors(Tensor info, str api_name, *, bool is_matrix) -> ()",
+        [](Tensor, std::string_view, bool) {});
+
   lower("aten::linalg_matrix_power|matrix_power(Tensor self, int n) -> Tensor", matrix_power);
   lower("aten::linalg_matrix_exp|matrix_exp(Tensor self) -> Tensor", matrix_exp);
   lower("aten::vander(Tensor x, int? N=None, bool increasing=False) -> Tensor", vander);
