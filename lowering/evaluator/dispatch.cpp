@@ -130,7 +130,7 @@ Value run_plainly(const Registry::Overload& overload, const std::vector<Value>& 
 Value run(const Registry::Overload& overload, const std::vector<Value>& values) {
   const Schema& schema = overload.schema();
   const View* source = schema.aliasing != Schema::Aliasing::kNone ? from_value<View*>(values[0]) : nullptr;
-  if (source == nullptr || kind_of(source->type.dtype) > DTypeKind::kFloating) return run_plainly(overload, values);
+  if (source == nullptr || kind_of(source->type.dtype) > DTypeKind::kComplex) return run_plainly(overload, values);
   std::vector<Value> hidden = values;
   View* stand_in = make_stand_in(*source);
   hidden[0] = stand_in;

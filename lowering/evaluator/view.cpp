@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "lowering/evaluator/memory.h"
+#include "lowering/ir/build/complex.h"
+#include "lowering/ir/build/indexing.h"
 #include "lowering/ir/build/shapes.h"
 #include "lowering/ir/build/values.h"
 #include "lowering/ir/builder.h"
@@ -35,9 +37,7 @@ Tensor put_back(const ir::Node& step, Tensor whole, Tensor part) {
     const int64_t axis = gathered->axis;
     const Tensor indices = step.operands[1];
     part = reshape(part, with_size(whole.shape(), axis, indices.numel()));
-    if (indices.rank() > 0)
-      return ir::emit(ir::ScatterElements{axis},
-                      {whole, broadcast_to(along_axis(indices, axis, whole.rank()), part.shape()), part});
+    if (indices.rank() > 0) return put(whole, axis, flatten(indices), part);
     const Size index = as_size(indices);
     return update_slice(whole, axis, choose(index < 0, index + whole.size(axis), index), part);
   }
@@ -47,6 +47,15 @@ Tensor put_back(const ir::Node& step, Tensor whole, Tensor part) {
 
 bool is_step(const ir::Op& op) {
   return (op.has(ir::kMovesData) && op.as<ir::Concat>() == nullptr) || op.as<ir::Relabel>() != nullptr;
+}
+
+std::optional<std::vector<const ir::Node*>> steps_between(Tensor start, Tensor end) {
+  std::vector<const ir::Node*> steps;
+  for (Tensor at = end; at.value() != start.value(); at = ir::operand_of(at)) {
+    if (at.value()->producer == nullptr || !is_step(at.value()->producer->op)) return std::nullopt;
+    steps.insert(steps.begin(), at.value()->producer);
+  }
+  return steps;
 }
 
 // The steps from the whole storage to `view`.
@@ -114,20 +123,22 @@ View* make_possible_alias(const View& source, Tensor value, Layout layout) {
 }
 
 View* make_stand_in(const View& source) {
-  return make_view(ir::Builder::current().new_value(source.type), source.layout);
+  const DType dtype = is_complex(source.type.dtype) ? component_of(source.type.dtype) : source.type.dtype;
+  const auto part = [&] { return ir::Builder::current().new_value({dtype, source.type.shape}); };
+  return make_view(is_complex(source.type.dtype) ? make_complex(part(), part()) : part(), source.layout);
 }
 
 View* derive_view(const View& source, const View& stand_in, Tensor result, bool may_copy) {
-  std::vector<const ir::Node*> steps;
-  for (Tensor at = result; at.value() != stand_in.read().value(); at = ir::operand_of(at)) {
-    if (at.value()->producer == nullptr || !is_step(at.value()->producer->op)) return nullptr;
-    steps.insert(steps.begin(), at.value()->producer);
-  }
+  // Both parts of a complex tensor take the same steps, unless one is conjugated.
+  const Tensor start = stand_in.read();
+  const auto steps = steps_between(real(start), real(result));
+  if (!steps || result.dtype() != start.dtype()) return nullptr;
+  if (is_complex(start.dtype()) && !steps_between(imag(start), imag(result))) return nullptr;
   Tensor value = source.read();
   Layout layout = source.layout;
   const Step* path = source.path;
   bool needs_copy = false;
-  for (const ir::Node* step : steps) {
+  for (const ir::Node* step : *steps) {
     value = follow(*step, value);
     path = Memory::current().heap.make(Step{path, step});
     const std::optional<Layout> next = layout.after(step->op, step->operands[0].shape(), value.shape());
