@@ -4,6 +4,7 @@
 
 #include "lowering/aten/prelude.h"
 #include "lowering/ir/build/formulas.h"
+#include "lowering/ir/build/random.h"
 
 namespace torchport {
 namespace {
@@ -101,8 +102,8 @@ Tensor elu(Tensor x, Tensor alpha, Tensor scale, Tensor input_scale) {
 Tensor leaky_relu(Tensor x, Tensor slope) { return apply(kLeakyRelu, {x, slope}); }
 
 Tensor randomized_relu(Tensor x, Tensor lower, Tensor upper, bool training) {
-  require(!training, "`rrelu` does not convert in training mode");
-  return leaky_relu(x, (lower + upper) / 2);
+  const Tensor share = training ? cast(random_uniform(x.shape()), x.dtype()) : 0.5;
+  return leaky_relu(x, lower + (upper - lower) * share);
 }
 
 Tensor softplus_up_to(Tensor x, Tensor beta, Tensor threshold) {

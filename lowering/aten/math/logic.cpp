@@ -1,15 +1,15 @@
 // Comparisons, and operators on truths and bits.
 #include "lowering/aten/prelude.h"
 #include "lowering/ir/build/formulas.h"
+#include "lowering/ir/build/scans.h"
 
 namespace torchport {
 namespace {
 
 // Shifting is multiplying or dividing, since ONNX shifts only unsigned integers.
 Tensor power_of_two(Tensor exponent) {
-  Ints powers;
-  for (int bit = 0; bit < 64; ++bit) powers.push_back(static_cast<int64_t>(uint64_t{1} << bit));
-  return take(constant(powers), 0, clamp(exponent, 0, 63));
+  const Tensor with_sign_bit = pad_axis(powers_of_two(), 0, 0, 1, least(kInt64));
+  return take(with_sign_bit, 0, clamp(exponent, 0, 63));
 }
 
 Tensor shift_left(Tensor x, Tensor bits) {

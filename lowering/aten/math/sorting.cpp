@@ -34,9 +34,9 @@ Picked median(Tensor x, int64_t dim, bool keepdim, bool ignores_nan) {
 // The end of the first longest stretch of equal elements.
 Picked mode(Tensor x, int64_t dim, bool keepdim) {
   return order_statistic(x, dim, keepdim, [&](Tensor sorted) {
-    const Tensor runs = move_axis(sorted, dim, -1);
-    const Tensor lengths = positions_along(runs, -1) - search_sorted(runs, runs);
-    return move_axis(arg_extreme(kLargest, lengths, -1, kKeepDims), -1, dim);
+    const Tensor places = positions_along(x, dim);
+    const Tensor starts = scan(where(sorted == pad_axis(sorted, dim, 1, -1), 0, places), dim, maximum);
+    return arg_extreme(kLargest, places - starts, dim, kKeepDims);
   });
 }
 
@@ -73,8 +73,10 @@ Tensor is_in(Tensor elements, Tensor tests, bool /*assume_unique*/, bool invert)
   elements = cast(elements, dtype);
   tests = flatten(cast(tests, dtype));
   if (certainly(tests.numel() <= kMostCompared)) return reduce_any(unsqueeze(elements, -1) == tests, {-1}) ^ invert;
+  // A NaN at the end would mislead the search, and one more element gives every place something to compare.
   const Tensor sorted = sort(tests, 0).first;
-  return (search_sorted(sorted, elements) < search_sorted(sorted, elements, /*count_equal=*/true)) ^ invert;
+  const Tensor places = search_sorted(where(is_nan(sorted), greatest(dtype), sorted), elements);
+  return ((places < tests.numel()) & (take(pad_axis(sorted, 0, 0, 1), 0, places) == elements)) ^ invert;
 }
 
 void lower_medians(Registry& lower, std::string_view prefix, bool ignores_nan) {

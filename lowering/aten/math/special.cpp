@@ -155,7 +155,7 @@ Tensor next_after(Tensor from, Tensor towards) {
   const auto formula = [&](Tensor x, Tensor y) {
     const Tensor direction = sign(y - x);
     // Just below a power of two the gaps are half as wide.
-    const Tensor size = where(direction == sign(x), abs(x), abs(x) * (1 - eps / 2));
+    const Tensor size = where(direction == sign(x), abs(x), abs(x) - abs(x) * (eps / 2));
     const Tensor gap = eps * pow(2, binary_exponent(maximum(size, least_normal)) - 1);
     const Tensor next = where(is_inf(x), sign(x) * highest_value(dtype), x + direction * gap);
     return where(is_nan(x) | is_nan(y), kNan, where(x == y, y, next));

@@ -25,7 +25,7 @@ Tensor square_root(Tensor z) {
 }
 
 Tensor power(Tensor z, Tensor w) {
-  if (known_number(real(w)) == 2.0 && known_number(imag(w)) == 0.0) return z * z;
+  if (known_number(w) == 2.0) return z * z;
   return where(z == 0, where(w == 0, 1, where(real(w) > 0, 0, kNan)), exp(log(z) * w));
 }
 
@@ -82,12 +82,14 @@ Tensor apply_to_complex(ir::Function function, const Tensors& operands) {
     case kSigmoid: return 1 / (1 + exp(-z));
     case kIsNan: return is_nan(a) | is_nan(b);
     case kIsInf: return is_inf(a) | is_inf(b);
-    case kPow: return power(z, w);
+    case kPow: return power(make_complex(a, b), w);
     case kLog: return make_complex(log(abs(z)), atan2(b, a));
     case kAdd: return make_complex(a + c, b + d);
     case kSub: return make_complex(a - c, b - d);
-    case kMul: return known_number(d) == 0.0 ? make_complex(a * c, b * c) : make_complex(a * c - b * d, a * d + b * c);
-    case kDiv: return known_number(d) == 0.0 ? make_complex(a / c, b / c) : z * conj(w) / (c * c + d * d);
+    case kMul:
+      if (!is_complex(z.dtype())) return w * z;
+      return is_complex(w.dtype()) ? make_complex(a * c - b * d, a * d + b * c) : make_complex(a * c, b * c);
+    case kDiv: return is_complex(w.dtype()) ? z * conj(w) / (c * c + d * d) : make_complex(a / c, b / c);
     case kEqual: return (a == c) & (b == d);
     case kSelect: return make_complex(where(operands[0], a, c), where(operands[0], b, d));
     default: refuse("`{}` does not convert for complex tensors", info(function).name);

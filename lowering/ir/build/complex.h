@@ -16,7 +16,7 @@ Tensor real(Tensor x);
 Tensor imag(Tensor x);
 Tensor conj(Tensor x);
 
-/// An elementwise function on operands of one complex dtype.
+/// An elementwise function on operands of one precision, of which some are complex.
 Tensor apply_to_complex(ir::Function function, const Tensors& operands);
 
 }  // namespace torchport

@@ -46,7 +46,7 @@ bool would_be_rounded(Tensor number, DType dtype) {
 }
 
 Tensor compute(ir::Function function, Tensors operands, DType dtype) {
-  for (Tensor& x : operands) x = cast(x, dtype);
+  for (Tensor& x : operands) x = cast(x, is_complex(x.dtype()) || !is_complex(dtype) ? dtype : component_of(dtype));
   return is_complex(dtype) ? apply_to_complex(function, operands) : ir::emit(ir::Elementwise{function}, operands);
 }
 

@@ -32,7 +32,6 @@ Tensor matmul(Tensor a, Tensor b) {
   if (b.rank() == 1) return squeeze(matmul(a, unsqueeze(b, 1)), -1);
   if (a.rank() == 1) return squeeze(matmul(unsqueeze(a, 0), b), -2);
   if (!is_complex(a.dtype()) && !is_complex(b.dtype())) return ir::emit(ir::MatMul{}, {a, b});
-  if (!is_complex(a.dtype())) return make_complex(matmul(a, real(b)), matmul(a, imag(b)));
   return make_complex(matmul(real(a), real(b)) - matmul(imag(a), imag(b)),
                       matmul(real(a), imag(b)) + matmul(imag(a), real(b)));
 }

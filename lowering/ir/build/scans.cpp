@@ -9,6 +9,12 @@
 
 namespace torchport {
 
+Tensor powers_of_two() {
+  Ints powers;
+  for (int bit = 0; bit < 63; ++bit) powers.push_back(int64_t{1} << bit);
+  return constant(powers);
+}
+
 Tensor positions_along(Tensor x, int64_t axis) { return along_axis(iota(x.size(axis)), axis, x.rank()); }
 
 Tensor differences(Tensor x, int64_t axis) {
@@ -31,13 +37,12 @@ Tensor scan(Tensor x, int64_t axis, Tensor (*combine)(Tensor, Tensor)) {
   });
 }
 
+Size bit_length(const Size& count) { return as_size(reduce_sum(cast(powers_of_two() <= count, kInt64), {0}), {0, 63}); }
+
 Tensor repeat_halving(const Size& limit, Tensor carried, const std::function<Tensor(Tensor, Tensor)>& body) {
-  Ints table;
-  for (int64_t power = 1; power <= kCountRange.max; power *= 2) table.push_back(power);
-  const Tensor powers = constant(table);
-  const Size count = as_size(reduce_sum(cast(powers < limit, kInt64), {0}), {0, std::ssize(table)});
+  const Size count = bit_length(limit - 1);
   return repeat(count, {carried}, [&](const Size& index, const Tensors& now) -> Tensors {
-    return {body(select(powers, 0, count - 1 - index), now[0])};
+    return {body(select(powers_of_two(), 0, count - 1 - index), now[0])};
   })[0];
 }
 

@@ -17,6 +17,10 @@ Tensor cumsum(Tensor x, int64_t axis);
 /// `combine` must be associative and commutative.
 Tensor scan(Tensor x, int64_t axis, Tensor (*combine)(Tensor, Tensor));
 
+/// 1, 2, 4, ... as far as int64 goes.
+Tensor powers_of_two();
+/// How many times `count` can be halved before it is 0.
+Size bit_length(const Size& count);
 /// Runs `body` with each power of two below `limit`, from the largest down to 1.
 Tensor repeat_halving(const Size& limit, Tensor carried,
                       const std::function<Tensor(Tensor step, Tensor carried)>& body);

@@ -1,5 +1,6 @@
 #include "lowering/ir/build/sorting.h"
 
+#include "lowering/ir/build/control.h"
 #include "lowering/ir/build/indexing.h"
 #include "lowering/ir/build/math.h"
 #include "lowering/ir/build/scans.h"
@@ -27,14 +28,16 @@ Picked top_k(Extreme which, Tensor x, int64_t axis, const Size& k) {
   return {gather_elements(x, axis, positions), positions};
 }
 
-// A binary search: the count grows by each power of two that does not carry it past the value.
+// It halves exactly as PyTorch does, and so agrees with it even on a sequence that is out of order.
 Tensor search_sorted(Tensor sorted, Tensor values, bool count_equal) {
   const Size size = sorted.size(-1);
-  return repeat_halving(size + 1, zeros(values.shape(), kInt64), [&](Tensor step, Tensor count) {
-    const Tensor further = minimum(count + step, size);
-    const Tensor last = sorted.rank() == 1 ? take(sorted, 0, further - 1) : gather_elements(sorted, -1, further - 1);
-    return where((count_equal ? last <= values : last < values) | is_nan(values), further, count);
-  });
+  const auto halve = [&](const Size& /*index*/, const Tensors& bounds) -> Tensors {
+    const Tensor middle = minimum(trunc_div(bounds[0] + bounds[1], 2), size - 1);
+    const Tensor found = sorted.rank() == 1 ? take(sorted, 0, middle) : gather_elements(sorted, -1, middle);
+    const Tensor is_past = count_equal ? found > values : found >= values;
+    return {where(is_past, bounds[0], minimum(middle + 1, bounds[1])), where(is_past, middle, bounds[1])};
+  };
+  return repeat(bit_length(size), {zeros(values.shape(), kInt64), full(values.shape(), size, kInt64)}, halve)[0];
 }
 
 }  // namespace torchport

@@ -67,9 +67,9 @@ Tensor gamma_share(Tensor a, Tensor x, bool is_lower) {
   });
   const Tensor tail = exp(a * log(x) - x - log_gamma(a)) * integral;
   const Tensor is_none = (x == 0) | (a == kInfinity);
-  const Tensor is_all = (a == 0) | (x == kInfinity);
+  const Tensor is_all = ((a == 0) & (x >= 0)) | (x == kInfinity);
   const Tensor share = where(is_none | is_all, is_all == is_lower, where(goes_down == is_lower, tail, 1 - tail));
-  return where((a >= 0) & (x >= 0) & !(is_none & is_all), share, kNan);
+  return where((a < 0) | (x < 0) | (is_none & is_all), kNan, share);
 }
 
 // The midpoint rule on x/π ∫ exp(-t²) / (t² + x²) dt, and the residue of the pole that the rule passes (Matta,
@@ -133,9 +133,9 @@ Tensor digamma(Tensor x) {
 Tensor zeta(Tensor s, Tensor q) {
   // The terms below zero are, but for their sign, a stretch of another such sum.
   const Tensor fraction = q - floor(q);
-  const Tensor below = pow(-1, s) * (zeta_above_zero(s, 1 - fraction) - zeta_above_zero(s, 1 - q));
+  const Tensor below = pow(-1, s) * (zeta_above_zero(s, ceil(q) - q) - zeta_above_zero(s, 1 - q));
   const Tensor sum = zeta_above_zero(s, where(q > 0, q, fraction)) + where(q > 0, 0, below);
-  return where(s < 1, kNan, where((s == 1) | ((q <= 0) & (fraction == 0)), kInfinity, sum));
+  return where(s < 1, kNan, where((s == 1) | ((q <= 0) & (q == floor(q))), kInfinity, sum));
 }
 
 Tensor lower_gamma(Tensor a, Tensor x) { return gamma_share(a, x, true); }
@@ -175,7 +175,7 @@ Tensor scaled_bessel_i(int order, Tensor x) {
 }
 
 Tensor scaled_bessel_k(int order, Tensor x) {
-  return where(x == 0, kInfinity, sqrt(pi / (2 * x)) * hankel_integral(order, x));
+  return where(x == 0, kInfinity, std::sqrt(pi / 2) / sqrt(x) * hankel_integral(order, x));
 }
 
 Tensor airy_ai(Tensor x) {

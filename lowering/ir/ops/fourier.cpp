@@ -2,7 +2,6 @@
 
 #include <numbers>
 
-#include "lowering/ir/build/complex.h"
 #include "lowering/ir/build/math.h"
 #include "lowering/ir/build/reductions.h"
 #include "lowering/ir/build/shapes.h"
@@ -23,9 +22,11 @@ Tensors Dft::expand(Operands in) const {
   // Whole turns are dropped in integers, since a float holds a large angle too coarsely.
   const Tensor steps = unsqueeze(iota(in[0].size(axis)), 1) * iota(count) % length;
   const Tensor angles = cast(steps, in[0].dtype()) * (-2 * std::numbers::pi / Tensor(length));
-  const Tensor x = move_axis(in.size() == 1 ? in[0] : make_complex(in[0], in[1]), axis, -1);
-  const Tensor spectrum = move_axis(matmul(x, polar(1, angles)), -1, axis);
-  return {real(spectrum), imag(spectrum)};
+  const auto times = [&](Tensor x, Tensor waves) { return move_axis(matmul(move_axis(x, axis, -1), waves), -1, axis); };
+  const Tensor cosines = cos(angles);
+  const Tensor sines = sin(angles);
+  if (in.size() == 1) return {times(in[0], cosines), times(in[0], sines)};
+  return {times(in[0], cosines) - times(in[1], sines), times(in[0], sines) + times(in[1], cosines)};
 }
 
 }  // namespace torchport::ir
