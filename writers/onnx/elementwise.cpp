@@ -8,6 +8,7 @@
 #include "lowering/ir/build/shapes.h"
 #include "lowering/ir/build/special.h"
 #include "lowering/ir/build/values.h"
+#include "lowering/ir/graph.h"
 #include "lowering/ir/ops/values.h"
 #include "writers/onnx/forms.h"
 
@@ -143,6 +144,13 @@ void add_float64_forms(Target& target) {
       [](Tensor x) { return where(abs(x) < 1e-4, 2 * std::numbers::inv_sqrtpi * x * (1 - x * x / 3), 1 - erfc(x)); });
 }
 
+// One node less, and the form in which ONNX Runtime knows an RMS norm.
+Tensors divide_by_root(const Site& at) {
+  const auto* factor = ir::made_by<ir::Elementwise>(at.in[1]);
+  if (factor == nullptr || factor->function != kRsqrt) return {};
+  return {at.in[0] / sqrt(ir::operand_of(at.in[1]))};
+}
+
 Tensors cast_node(const ir::Cast& op, const Site& at) {
   const bool gives_float8 = is_floating(op.to) && element_size(op.to) == 1;
   if (!gives_float8) return at.node("Cast", at.in, {{"to", data_type(op.to)}});
@@ -152,6 +160,7 @@ Tensors cast_node(const ir::Cast& op, const Site& at) {
 }  // namespace
 
 void add_elementwise_forms(Target& target) {
+  target.add(kMul, {kFloats}, divide_by_root);
   add_plain_forms(target);
   add_float64_forms(target);
   target.add(kLeakyRelu, {kFloat}, leaky_relu);

@@ -5,6 +5,7 @@
 #include <array>
 
 #include "lowering/ir/passes/legalize.h"
+#include "lowering/ir/passes/stack_loop_results.h"
 #include "writers/onnx/forms.h"
 #include "writers/onnx/graph_proto.h"
 
@@ -82,6 +83,7 @@ int fit_to_opset(ir::Graph& graph, const OnnxOptions& options) {
 }  // namespace
 
 OnnxModel prepare_onnx(ir::Graph& graph, const OnnxOptions& options) {
+  ir::stack_loop_results(graph);
   const int opset = fit_to_opset(graph, options);
   onnx::SpelledGraph spelled = onnx::spell(graph);
   ModelProto header;

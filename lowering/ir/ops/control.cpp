@@ -20,10 +20,12 @@ TensorTypes If::infer(Operands in) const {
 }
 
 TensorTypes Loop::infer(Operands in) const {
-  require_operands(in, results.size() + 2, results.size() + 2);
+  require(0 <= stacked && stacked <= std::ssize(results), "a loop has no {} results to stack", stacked);
+  const size_t carried = results.size() - stacked;
+  require_operands(in, carried + 2, carried + 2);
   require_scalar(in[0], kInt64);
   require_scalar(in[1], kBool);
-  for (size_t i = 0; i < results.size(); ++i)
+  for (size_t i = 0; i < carried; ++i)
     require(in[i + 2].dtype() == results[i].dtype && in[i + 2].rank() == results[i].rank(),
             "a loop cannot turn {} into {}", in[i + 2].type(), results[i]);
   return results;

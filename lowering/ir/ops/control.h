@@ -21,8 +21,9 @@ struct Loop {
   static constexpr auto kName = "loop";
   static constexpr auto kTraits = kHasEffects;
   TensorTypes results;
+  int64_t stacked = 0;  // So many of the last results are not carried: each stacks what all of the passes gave.
 
-  Fields fields() { return {{"results", &results}}; }
+  Fields fields() { return {{"results", &results}, {"stacked", &stacked}}; }
   TensorTypes infer(Operands in) const;
 };
 

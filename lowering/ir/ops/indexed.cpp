@@ -9,6 +9,9 @@
 #include "lowering/ir/build/shapes.h"
 #include "lowering/ir/build/sorting.h"
 #include "lowering/ir/build/values.h"
+#include "lowering/ir/graph.h"
+#include "lowering/ir/ops/movement.h"
+#include "lowering/ir/ops/values.h"
 
 namespace torchport::ir {
 namespace {
@@ -26,6 +29,13 @@ TensorType Gather::infer(Operands in) const {
   TensorType out = in[0].type();
   out.shape.insert(out.shape.erase(out.shape.begin() + axis), in[1].shape().begin(), in[1].shape().end());
   return out;
+}
+
+// Taking every position in order only changes the shape.
+std::optional<Tensor> Gather::simplify(Operands in) const {
+  const auto* positions = made_by<Iota>(made_by<Reshape>(in[1]) != nullptr ? operand_of(in[1]) : in[1]);
+  if (positions == nullptr || positions->count != in[0].size(axis)) return std::nullopt;
+  return emit(Reshape{infer(in).shape}, {in[0]});
 }
 
 TensorData Gather::fold(Constants in, const TensorType& out) const {

@@ -15,6 +15,7 @@ struct Gather {
 
   Fields fields() { return {{"axis", &axis}}; }
   TensorType infer(Operands in) const;
+  std::optional<Tensor> simplify(Operands in) const;
   TensorData fold(Constants in, const TensorType& out) const;
 };
 

@@ -5,6 +5,8 @@
 #include "lowering/ir/build/math.h"
 #include "lowering/ir/build/shapes.h"
 #include "lowering/ir/build/values.h"
+#include "lowering/ir/graph.h"
+#include "lowering/ir/ops/movement.h"
 
 namespace torchport::ir {
 namespace {
@@ -77,6 +79,18 @@ TensorType MatMul::infer(Operands in) const {
   unify(a.back(), in[1].size(-2));
   const Shape batch = broadcast(Shape(a.begin(), a.end() - 2), Shape(b.begin(), b.end() - 2));
   return {in[0].dtype(), joined(batch, {in[0].size(-2), b.back()})};
+}
+
+// Repeating a matrix for each item of the batch is wasted work, since the product broadcasts by itself.
+std::optional<Tensor> MatMul::simplify(Operands in) const {
+  for (const size_t side : {0, 1}) {
+    if (made_by<Broadcast>(in[side]) == nullptr) continue;
+    Tensors narrow(in.begin(), in.end());
+    narrow[side] = operand_of(in[side]);
+    if (part_of(narrow[side].shape(), -2) == part_of(in[side].shape(), -2) && infer(narrow) == infer(in))
+      return emit(*this, narrow);
+  }
+  return std::nullopt;
 }
 
 }  // namespace torchport::ir

@@ -27,6 +27,7 @@ struct MatMul {
   static constexpr auto kName = "matmul";
 
   TensorType infer(Operands in) const;
+  std::optional<Tensor> simplify(Operands in) const;
 };
 
 }  // namespace torchport::ir

@@ -61,7 +61,7 @@ class Liveness {
       needs_[result].push_back(&node);
       link(result, result->type.shape);
       for (const Block& block : node.blocks) link(result, block.results[is_loop ? i + 1 : i]);
-      if (!is_loop) continue;
+      if (!is_loop || i + 2 >= node.operands.size()) continue;
       link(result, node.operands[i + 2]);
       link(node.blocks[0].parameters[i + 1].value(), node.results[i]);
     }
@@ -94,26 +94,25 @@ class Sweeper : public Rewriter {
     if (!live_.has(&node)) return;
     if (node.blocks.empty()) return copy(node);
 
-    // Each of these lists ends with one entry for each of the node's results.
-    const auto without_dead = [&](const Tensors& values) {
-      Tensors kept(values.begin(), values.end() - std::ssize(node.results));
-      for (size_t i = 0; i < node.results.size(); ++i)
-        if (live_.has(node.results[i].value())) kept.push_back(values[values.size() - node.results.size() + i]);
+    // After the first `fixed` of them, the values go with the node's results.
+    const auto without_dead = [&](const Tensors& values, size_t fixed) {
+      Tensors kept;
+      for (size_t i = 0; i < values.size(); ++i)
+        if (i < fixed || live_.has(node.results[i - fixed].value())) kept.push_back(values[i]);
       return kept;
     };
     const bool is_loop = node.op.as<Loop>() != nullptr;
     Node lean = node;
-    lean.results = without_dead(node.results);
-    if (is_loop) lean.operands = without_dead(node.operands);
+    lean.results = without_dead(node.results, 0);
+    lean.operands = without_dead(node.operands, 2);
     for (Block& block : lean.blocks) {
       const std::optional<Tensor> condition = checked_by(block);
-      block.results = without_dead(block.results);
-      if (is_loop) block.parameters = without_dead(block.parameters);
-      else if (condition && !live_.has(node.results[0].value())) check_again(block, *condition);
+      block.parameters = without_dead(block.parameters, 1);
+      block.results = without_dead(block.results, is_loop ? 1 : 0);
+      if (!is_loop && condition && !live_.has(node.results[0].value())) check_again(block, *condition);
     }
-    TensorTypes types;
-    for (const Tensor& result : lean.results) types.push_back(result.type());
-    lean.op = is_loop ? Op(Loop{types}) : Op(If{types});
+    const TensorTypes types = types_of(lean.results);
+    lean.op = is_loop ? Op(Loop{types, std::ssize(types) + 2 - std::ssize(lean.operands)}) : Op(If{types});
     copy(lean);
   }
 

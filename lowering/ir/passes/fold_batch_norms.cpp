@@ -73,8 +73,7 @@ bool has_known_parameters(const Tensors& operands) {
 }  // namespace
 
 void fold_batch_norms(Graph& graph) {
-  std::unordered_map<const Value*, int64_t> uses;
-  for_each_use(graph.body, [&](Tensor value, const Node* /*user*/) { ++uses[value.value()]; });
+  UseCounts uses = count_uses(graph);
   rewrite(graph, [&](const Node& node, const Tensors& operands) -> std::optional<Tensors> {
     const auto* norm = node.op.as<BatchNorm>();
     if (norm == nullptr || made_by<Convolution>(node.operands[0]) == nullptr) return std::nullopt;

@@ -13,12 +13,6 @@ namespace {
 
 constexpr int kDeepest = 48;  // Expansions within expansions. Only a cycle among them gets this far.
 
-TensorTypes types_of(const Tensors& values) {
-  TensorTypes types;
-  for (const Tensor& value : values) types.push_back(value.type());
-  return types;
-}
-
 // The operands that are data, as opposed to the condition of a `select`, start here.
 size_t first_data_operand(const Node& node) { return name_of(node.op) == "select" ? 1 : 0; }
 

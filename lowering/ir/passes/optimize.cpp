@@ -31,6 +31,8 @@ void optimize(Graph& graph) {
   remove_dead_code(graph);
   simplify(graph);
   remove_dead_code(graph);
+  cancel_reshapes(graph);
+  remove_dead_code(graph);
   fold_weights(graph);
   remove_dead_code(graph);
   fold_batch_norms(graph);

@@ -18,6 +18,9 @@ void fold_weights(Graph& graph);
 /// Puts batch norm into the weight and bias of the convolution before it, where nothing else uses those.
 void fold_batch_norms(Graph& graph);
 
+/// Computes in the shape that a result is then given, where that spares reshapes.
+void cancel_reshapes(Graph& graph);
+
 /// Makes one `split` of the slices that cut a tensor into parts.
 void group_slices(Graph& graph);
 

@@ -6,6 +6,18 @@
 
 namespace torchport::ir {
 
+UseCounts count_uses(const Graph& graph) {
+  UseCounts uses;
+  for_each_use(graph.body, [&](Tensor value, const Node* /*user*/) { ++uses[value.value()]; });
+  return uses;
+}
+
+TensorTypes types_of(const Tensors& values) {
+  TensorTypes types;
+  for (const Tensor& value : values) types.push_back(value.type());
+  return types;
+}
+
 void Rewriter::run() {
   Block body = rebuild(builder.graph.body);
   if (!refusals_.empty()) throw Error(std::move(refusals_));

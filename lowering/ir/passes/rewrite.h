@@ -12,6 +12,11 @@ using Rule = std::function<std::optional<Tensors>(const Node& node, const Tensor
 /// Refusals are collected, each with its Python line, and thrown together at the end. The graph is then as it was.
 void rewrite(Graph& graph, const Rule& rule);
 
+/// How often each value is an operand, or a block's result.
+using UseCounts = std::unordered_map<const Value*, int64_t>;
+UseCounts count_uses(const Graph& graph);
+TensorTypes types_of(const Tensors& values);
+
 /// What is behind `rewrite`, for a pass that needs a say over blocks.
 class Rewriter {
  public:
