@@ -18,6 +18,7 @@ using Names = std::initializer_list<std::string_view>;
 const Names kAlwaysContiguous{"linear",    "matmul",   "mm",          "bmm",        "addmm",
                               "baddbmm",   "softmax",  "log_softmax", "layer_norm", "embedding",
                               "new_zeros", "new_ones", "new_full",    "new_empty",  "repeat"};
+const Names kLaidOutAsTheirFirst{"copy", "slice_scatter", "select_scatter", "diagonal_scatter", "index_put"};
 const Names kOfTheirOwnLayout{"einsum",
                               "nonzero",
                               "argwhere",
@@ -121,7 +122,8 @@ Value run_plainly(const Registry::Overload& overload, const std::vector<Value>& 
     if (!is_dense) {
       const bool has_own = is_among(schema.name, kOfTheirOwnLayout) || schema.name.starts_with("aten::fft_") ||
                            schema.name.starts_with("aten::linalg_");
-      is_dense = !has_own && (is_among(schema.name, kAlwaysContiguous) || std::ranges::all_of(values, is_contiguous));
+      const auto models = std::span(values).first(is_among(schema.name, kLaidOutAsTheirFirst) ? 1 : values.size());
+      is_dense = !has_own && (is_among(schema.name, kAlwaysContiguous) || std::ranges::all_of(models, is_contiguous));
     }
     return make_view(as_tensor(x), *is_dense || x.rank() <= 1 ? Layout() : Layout::unknown());
   });
@@ -173,13 +175,15 @@ void Dispatcher::require_defined(std::string_view op) const {
 std::optional<Dispatcher::Match> Dispatcher::match(std::string_view op, const Call& call) const {
   const std::list<Registry::Overload>* overloads = registry_.find(op);
   if (overloads == nullptr) return std::nullopt;
-  // An old meaning comes first, then the overload that the file names, then any.
-  const std::array<std::function<bool(const Registry::Overload&)>, 3> rounds{
+  // An old meaning comes first, then the overload that the file names, then one that is called as it should be, then
+  // any.
+  const std::array<std::function<bool(const Registry::Overload&)>, 4> rounds{
       [&](const auto& overload) {
         return overload.before_version && file_version_ && *file_version_ < *overload.before_version;
       },
+      [&](const auto& overload) { return !overload.before_version && overload.schema().overload == call.overload; },
       [&](const auto& overload) {
-        return !overload.before_version && !call.overload.empty() && overload.schema().overload == call.overload;
+        return !overload.before_version && overload.schema().suits_positions(call.arguments);
       },
       [&](const auto& overload) { return !overload.before_version; }};
   for (const bool lenient : {false, true}) {

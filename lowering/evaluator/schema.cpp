@@ -63,7 +63,7 @@ Schema::Parameter parse_parameter(std::string_view text) {
 }
 
 void parse_parameters(std::string_view text, std::vector<Schema::Parameter>& parameters) {
-  while (!text.empty()) {
+  for (bool is_after_star = false; !text.empty();) {
     size_t end = 0;
     for (int depth = 0; end < text.size() && (depth > 0 || text[end] != ','); ++end)
       depth += (text[end] == '[' ? 1 : 0) - (text[end] == ']' ? 1 : 0);
@@ -71,8 +71,10 @@ void parse_parameters(std::string_view text, std::vector<Schema::Parameter>& par
     if (item == "**options") {
       parse_parameters(kOptions, parameters);
       parameters.back().is_passed = false;
-    } else if (item != "*") {
-      parameters.push_back(parse_parameter(item));
+    } else if (item == "*") {
+      is_after_star = true;
+    } else {
+      parameters.emplace_back(parse_parameter(item)).is_keyword_only = is_after_star;
     }
     text.remove_prefix(std::min(text.find_first_not_of(' ', end + 1), text.size()));
   }
@@ -138,12 +140,19 @@ Schema::Schema(std::string_view text) {
   require(open < arrow && arrow != std::string_view::npos, "`{}` is not a schema", text);
   const size_t dot = std::min(text.find('.'), open);
   name = text.substr(0, dot);
-  overload = dot < open ? text.substr(dot + 1, open - dot - 1) : "";
+  overload = dot < open ? text.substr(dot + 1, open - dot - 1) : "default";
   parse_parameters(text.substr(open + 1, arrow - open - 1), parameters);
   const std::string_view result = text.substr(arrow + 5);
   gives_tensors = result.starts_with("Tensor") || result.starts_with("(Tensor");
   if (result.starts_with("Tensor(a?)")) aliasing = Aliasing::kViewOrCopy;
   if (result.starts_with("Tensor(a)")) aliasing = Aliasing::kView;
+}
+
+bool Schema::suits_positions(std::span<const Argument> arguments) const {
+  const size_t count = std::ranges::count(arguments, "", &Argument::keyword);
+  if (count > 0 && count <= parameters.size() && parameters[count - 1].name == "pin_memory") return true;
+  return count <=
+         static_cast<size_t>(std::ranges::find(parameters, true, &Parameter::is_keyword_only) - parameters.begin());
 }
 
 std::optional<std::vector<Value>> Schema::bind(std::span<const Argument> arguments, bool lenient) const {

@@ -49,6 +49,7 @@ struct Schema {
     std::string_view default_text;  // Empty if it is required.
     /// False for those that make no difference to the values, such as `device`. A lowering does not take them.
     bool is_passed = true;
+    bool is_keyword_only = false;
   };
 
   enum class Aliasing : uint8_t { kNone, kView, kViewOrCopy };
@@ -60,8 +61,12 @@ struct Schema {
   /// for another kind of number, and a tensor for a `Scalar`.
   std::optional<std::vector<Value>> bind(std::span<const Argument> arguments, bool lenient) const;
 
+  /// Whether the arguments without keywords stop where Python makes them, or else spell out all of a factory's options,
+  /// as IR text does. Only this tells `arange(start, end)` from `arange(end, dtype)`.
+  bool suits_positions(std::span<const Argument> arguments) const;
+
   std::string_view name;
-  std::string_view overload;
+  std::string_view overload;  // `default` if it has no name.
   std::vector<Parameter> parameters;
   Aliasing aliasing = Aliasing::kNone;  // Of the result with the first argument.
   bool gives_tensors = false;

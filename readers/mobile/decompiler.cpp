@@ -180,7 +180,8 @@ class Decompiler {
     Operands operands = pop(argument_count);
     // Default arguments before it are left out, so it has no position.
     if (callee.overload.ends_with("out") && !operands.empty()) operands.back().keyword = "out";
-    add({.op = callee.name, .overload = callee.overload, .operands = std::move(operands)}, stored_next().value_or(1));
+    const std::string_view overload = callee.overload.empty() ? "default" : callee.overload;
+    add({.op = callee.name, .overload = overload, .operands = std::move(operands)}, stored_next().value_or(1));
   }
 
   /// Pops an object and what follows it, and puts `member` between them.

@@ -40,7 +40,7 @@ TEST(Bytecode, RecoversTheGraph) {
     const char *listing, *want;
   };
   for (const auto& [listing, want] : {
-           Case{"LOAD 1; OP 0; GET_ATTR 3", "%0 = aten::neg(%x); %1 = prim::GetAttr(%0, 3); return %1"},
+           Case{"LOAD 1; OP 0; GET_ATTR 3", "%0 = aten::neg.default(%x); %1 = prim::GetAttr(%0, 3); return %1"},
            Case{"LOAD 1; LOADC 0; OP 1; STOREN 3 2; DROPR 3; MOVE 4", "%0, %1 = aten::max.dim(%x, 0); return %1"},
            Case{"LOAD 1; LOAD 2; OP 3", "%0 = aten::neg.out(%x, out=%n); return %0"},
            Case{"LOAD 2; NAMED_TUPLE_CONSTRUCT 1 1", R"(%0 = prim::NamedTupleConstruct("__torch__.P", %n); return %0)"},
@@ -48,11 +48,12 @@ TEST(Bytecode, RecoversTheGraph) {
            Case{"LOAD 1; LOADC 0; LOADC 0; TO_LIST", "%0 = prim::tolist(%x) as int; return %0"},
            // An operator without a result, below the result of its branch.
            Case{"LOAD 2; JF 5; LOAD 1; OP 2; LOADC 0; JMP 2; LOAD 2",
-                "%0 = prim::If(%n); block():; %1 = aten::clear(%x); -> (0); block():; -> (%n); return %0"},
+                "%0 = prim::If(%n); block():; %1 = aten::clear.default(%x); -> (0); block():; -> (%n); return %0"},
            Case{"LOAD 2; JF 4; LOAD 1; LOAD 1; JMP 4; LOAD 2; LOAD 1; OP 0; STOREN 3 2; LOAD 4",
-                "%0, %1 = prim::If(%n); block():; -> (%x, %x); block():; %2 = aten::neg(%x); -> (%n, %2); return %1"},
+                "%0, %1 = prim::If(%n); block():; -> (%x, %x); block():; %2 = aten::neg.default(%x); -> (%n, %2); "
+                "return %1"},
            Case{"LOADC 0; LOAD 2; LOADC 1; LOAD 1; LOOP 6 3; STOREN 3 2; LOADC 1; MOVE 4; OP 0; JMP -5",
-                "%0 = prim::Loop(%n, True, %x); block(%1, %2):; %3 = aten::neg(%2); -> (True, %3); return %0"},
+                "%0 = prim::Loop(%n, True, %x); block(%1, %2):; %3 = aten::neg.default(%2); -> (True, %3); return %0"},
        })
     EXPECT_EQ(decompile(listing), want) << listing;
 }
