@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "lowering/evaluator/growing_list.h"
+
 namespace torchport {
 namespace {
 
@@ -96,7 +98,7 @@ void Evaluator::run_node(const aten::Node& node) {
     for (const aten::Operand& operand : node.operands) arguments.push_back({read(operand), operand.keyword});
     const Value result = compute(node, arguments);
     const bool is_unpacked = node.results.size() > 1 || !node.blocks.empty() || node.op == "prim::Unpack";
-    if (is_unpacked) results = items_of(result);
+    if (is_unpacked) results = unpacked(result, node.results.size());
     else results.assign(node.results.size(), result);
     require(results.size() == node.results.size(), "expected {} values to unpack but found {}", node.results.size(),
             results.size());

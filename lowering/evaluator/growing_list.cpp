@@ -1,5 +1,6 @@
 #include "lowering/evaluator/growing_list.h"
 
+#include "lowering/evaluator/arguments.h"
 #include "lowering/evaluator/memory.h"
 #include "lowering/evaluator/view.h"
 #include "lowering/ir/build/complex.h"
@@ -46,6 +47,19 @@ Tensor GrowingList::at(const Size& index) const {
 Cell* make_growing_list(GrowingList list) {
   Memory& memory = Memory::current();
   return memory.make(Cell::Kind::kList, {.whole = memory.heap.make(std::move(list))});
+}
+
+std::vector<Value> unpacked(const Value& sequence, size_t count) {
+  Cell* cell = from_value<Cell*>(sequence);
+  const auto* list = cell->contents.whole.get_if<const GrowingList*>();
+  if (list == nullptr) return cell->items();
+  assume(equal((*list)->length(), count));
+  std::vector<Value> items;
+  for (size_t i = 0; i < count; ++i) {
+    items.push_back(python_value((*list)->at(i)));
+    if (const auto* view = items.back().get_if<View*>()) entangle(*cell, *(*view)->storage);
+  }
+  return items;
 }
 
 Value python_value(Tensor x) {

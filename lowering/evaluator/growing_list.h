@@ -27,6 +27,8 @@ struct GrowingList {
 };
 
 Cell* make_growing_list(GrowingList list);
+/// The items of a list or tuple. If it is a growing list, it is assumed to have `count` of them.
+std::vector<Value> unpacked(const Value& sequence, size_t count);
 
 /// A tensor or a number of the IR, as the Python value that it is.
 Value python_value(Tensor x);

@@ -104,6 +104,23 @@ void View::write(Tensor value) const {
   remember(*this, value, stored);
 }
 
+Size View::storage_offset() const {
+  Size offset = 0;
+  Layout so_far = whole().layout;
+  for (const ir::Node* step : path_to(*this)) {
+    const Shape& shape = step->operands[0].shape();
+    const auto advance = [&](int64_t axis, const Size& index) {
+      require(so_far.kind != Layout::Kind::kUnknown, "the strides of this tensor are not known");
+      offset += choose(index < 0, index + shape[axis], index) * so_far.strides_for(shape)->at(axis);
+    };
+    if (const auto* sliced = step->op.as<ir::Slice>()) advance(sliced->axis, sliced->start);
+    if (const auto* gathered = step->op.as<ir::Gather>())
+      advance(gathered->axis, as_size(select(flatten(step->operands[1]), 0, 0)));
+    so_far = so_far.after(step->op, shape, step->results[0].shape()).value_or(Layout::unknown());
+  }
+  return offset;
+}
+
 View* make_view(Tensor value, Layout layout) {
   Cell* storage = Memory::current().make(Cell::Kind::kStorage, {.whole = value.as_number(false)});
   return keep({.storage = storage, .type = value.type(), .layout = std::move(layout)});

@@ -32,6 +32,9 @@ struct View {
 
   Tensor read() const;
   void write(Tensor value) const;
+  const View& whole() const { return base != nullptr ? *base : *this; }
+  /// How many elements into the storage this starts. Refuses if strides on the way are not known.
+  Size storage_offset() const;
 };
 
 /// A tensor with memory of its own.

@@ -11,6 +11,7 @@
 #include "lowering/ir/build/values.h"
 #include "lowering/ir/graph.h"
 #include "lowering/ir/ops/indexed.h"
+#include "lowering/ir/ops/pixel_shuffle.h"
 #include "lowering/ir/ops/values.h"
 #include "writers/onnx/forms.h"
 
@@ -159,6 +160,9 @@ void add_movement_forms(Target& target) {
       {kAnyType}, [](const ir::Gather& op, const Site& at) { return at.node("Gather", at.in, {{"axis", op.axis}}); });
   target.add<ir::GatherElements>({kAnyType}, [](const ir::GatherElements& op, const Site& at) {
     return at.node("GatherElements", at.in, {{"axis", op.axis}});
+  });
+  target.add<ir::PixelShuffle>({kFloats}, [](const ir::PixelShuffle& op, const Site& at) {
+    return at.node("DepthToSpace", at.in, {{"blocksize", op.factor}, {"mode", "CRD"}});
   });
   target.add<ir::NonZero>({{kBool}}, [](const ir::NonZero&, const Site& at) { return at.node("NonZero", at.in); });
   target.add<ir::Iota>({kAnyType},

@@ -6,6 +6,7 @@
 
 #include "lowering/evaluator/view.h"
 #include "lowering/ir/build/indexing.h"
+#include "lowering/ir/build/special.h"
 
 namespace torchport {
 namespace {
@@ -182,7 +183,7 @@ void lower_ranges(Registry& lower) {
 Tensor window(const Size& length, bool periodic, MaybeDType dtype, const std::function<Tensor(Tensor)>& shape) {
   const Tensor place =
       iota(length, promote(dtype.value_or(kFloat32), kFloat32)) / max(periodic ? length : length - 1, 1);
-  return cast(masked_fill(shape(place), equal(length, 1), 1), dtype);
+  return cast(masked_fill(shape(place), equal(length, 1), 1), dtype.value_or(kFloat32));
 }
 
 Tensor wave(Tensor place, double turns) { return cos(place * (2 * std::numbers::pi * turns)); }
@@ -206,6 +207,15 @@ void lower_windows(Registry& lower) {
             "aten::hamming_window.periodic_alpha_beta(int window_length, bool periodic, float alpha, float beta=0.46"),
         [](const Size& length, bool periodic, Tensor alpha, Tensor beta, MaybeDType dtype) {
           return window(length, periodic, dtype, [&](Tensor x) { return alpha - beta * wave(x, 1); });
+        });
+  lower(factory("aten::kaiser_window(int window_length, bool periodic=True, float beta=12.0"),
+        [](const Size& length, bool periodic, Tensor beta, MaybeDType dtype) {
+          return window(length, periodic, dtype, [&](Tensor x) {
+            const Tensor peak = cast(beta, x.dtype());
+            const Tensor height = peak * 2 * sqrt(x * (1 - x));
+            const Tensor ratio = scaled_bessel_i(0, height) / scaled_bessel_i(0, peak);
+            return ratio * exp(abs(height) - abs(peak));
+          });
         });
 }
 

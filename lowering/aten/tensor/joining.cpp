@@ -4,6 +4,7 @@
 #include "lowering/aten/prelude.h"
 #include "lowering/evaluator/view.h"
 #include "lowering/ir/build/indexing.h"
+#include "lowering/ir/ops/pixel_shuffle.h"
 #include "lowering/ir/ops/repetition.h"
 
 namespace torchport {
@@ -164,25 +165,21 @@ Tensor rot90(Tensor x, const Size& turns, const Ints& dims) {
   return transpose(flip(x, dims[quarters == 1 ? 1 : 0]), dims[0], dims[1]);
 }
 
-// Splits the last three axes into `sizes`, puts those in another `order`, and merges them into `merged`.
-Tensor shuffle(Tensor x, const Shape& sizes, const Ints& order, const Shape& merged) {
+// Runs `shuffle` on `x` as a batch with one axis, however many it has.
+Tensor on_images(Tensor x, const std::function<Tensor(Tensor)>& shuffle) {
   const Shape batch = part_of(x.shape(), 0, -3);
-  Ints axes = axes_except(std::ssize(batch), {});
-  for (const int64_t axis : order) axes.push_back(std::ssize(batch) + axis);
-  return reshape(permute(reshape(x, joined(batch, sizes)), axes), joined(batch, merged));
+  return unflatten(shuffle(reshape(x, joined({product(batch)}, part_of(x.shape(), -3)))), 0, batch);
 }
 
-Tensor pixel_shuffle(Tensor x, const Size& factor) {
-  const Size channels = x.size(-3) / (factor * factor);
-  return shuffle(x, {channels, factor, factor, x.size(-2), x.size(-1)}, {0, 3, 1, 4, 2},
-                 {channels, x.size(-2) * factor, x.size(-1) * factor});
+Tensor pixel_shuffle(Tensor x, int64_t factor) {
+  return on_images(x, [&](Tensor images) { return ir::emit(ir::PixelShuffle{factor}, {images}); });
 }
 
 Tensor pixel_unshuffle(Tensor x, const Size& factor) {
-  const Size height = x.size(-2) / factor;
-  const Size width = x.size(-1) / factor;
-  return shuffle(x, {x.size(-3), height, factor, width, factor}, {0, 2, 4, 1, 3},
-                 {x.size(-3) * factor * factor, height, width});
+  return on_images(x, [&](Tensor images) {
+    const Tensor squares = unflatten(unflatten(images, 3, {-1, factor}), 2, {-1, factor});
+    return flatten(permute(squares, {0, 1, 3, 5, 2, 4}), 1, 3);
+  });
 }
 
 void lower_reordering(Registry& lower) {

@@ -13,11 +13,12 @@
 namespace torchport {
 namespace {
 
+// What `count` is at large and round sizes. A lone piece there says nothing about smaller ones.
 optional<int64_t> usual_count(const Size& count) {
   const auto with_symbols_at = [&](int64_t value) { return substitute(count, [&](const Size&) { return value; }); };
   constexpr int64_t kRound = 5040;  // Has many divisors.
   const Size usual = with_symbols_at(kRound);
-  if (usual != with_symbols_at(4 * kRound)) return std::nullopt;
+  if (usual != with_symbols_at(4 * kRound) || (usual == 1 && count != 1)) return std::nullopt;
   assume(equal(count, usual));
   return repeated_length(1, usual.constant());
 }

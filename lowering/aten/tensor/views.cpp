@@ -188,50 +188,42 @@ void lower_diagonals(Registry& lower) {
         });
 }
 
-// `as_strided` speaks of the memory behind a view. This is that memory, and where in it the view starts.
-struct Backing {
-  explicit Backing(const View& view) : whole(view.base != nullptr ? view.base : &view) {
-    require(whole->layout.is_contiguous(), "the strides of this tensor are not known");
-    if (whole == &view) return;
-    View places = view;
-    places.storage = make_view(reshape(iota(product(whole->type.shape)), whole->type.shape))->storage;
-    start = flatten(places.read());
-  }
-
-  Tensor strided(Tensor memory, const Shape& sizes, const Shape& strides, const optional<Size>& offset) const {
-    require(sizes.size() == strides.size(), "{} and the strides {} differ in length", sizes, strides);
-    const Size first = offset ? *offset : start ? as_size(select(*start, 0, 0), kCountRange) : 0;
-    if (Layout::of(sizes, strides).is_contiguous())
-      return reshape(slice(flatten(memory), 0, first, product(sizes)), sizes);
+// `as_strided` ignores what a view shows, and speaks of the whole memory behind it.
+View* as_strided(View* self, const Shape& sizes, const Shape& strides, const optional<Size>& offset) {
+  require(sizes.size() == strides.size(), "{} and the strides {} differ in length", sizes, strides);
+  require(self->whole().layout.is_contiguous(), "the strides of this tensor are not known");
+  const Size first = offset ? *offset : self->storage_offset();
+  const Layout layout = Layout::of(sizes, strides);
+  View* view = view_through(self->whole(), [&](Tensor memory) {
+    if (layout.is_contiguous()) return reshape(slice(flatten(memory), 0, first, product(sizes)), sizes);
     Tensor positions = first;
-    for (size_t axis = 0; axis < sizes.size(); ++axis)
-      positions = unsqueeze(positions, -1) + iota(sizes[axis]) * strides[axis];
+    for (size_t axis = 0; axis < sizes.size(); ++axis) {
+      positions = unsqueeze(positions, -1);
+      positions = positions + iota(sizes[axis]) * strides[axis];
+    }
     return take(flatten(memory), 0, positions);
-  }
+  });
+  view->layout = layout;
+  return view;
+}
 
-  const View* whole;
-  optional<Tensor> start;
-};
+Tensor as_strided_scatter(View* self, Tensor source, const Shape& sizes, const Shape& strides,
+                          const optional<Size>& offset) {
+  View* memory = make_view(self->whole().read(), self->whole().layout);
+  as_strided(memory, sizes, strides, offset ? *offset : self->storage_offset())->write(cast(source, self->type.dtype));
+  View changed = *self;
+  changed.storage = memory->storage;
+  return changed.read();
+}
 
 void lower_raw_memory(Registry& lower) {
-  lower("aten::as_strided|prims::as_strided(Tensor self, int[] size, int[] stride, int? storage_offset=None) -> Tensor",
-        [](View* self, const Shape& size, const Shape& stride, const optional<Size>& offset) {
-          const Backing backing(*self);
-          View* view = view_through(*backing.whole, [&](Tensor x) { return backing.strided(x, size, stride, offset); });
-          view->layout = Layout::of(size, stride);
-          return view;
-        });
+  constexpr std::string_view kPlaces = "int[] size, int[] stride, int? storage_offset=None";
+  lower(fmt::format("aten::as_strided|prims::as_strided(Tensor self, {}) -> Tensor", kPlaces), as_strided);
   lower(
-      "aten::as_strided_scatter|prims::as_strided_scatter(Tensor self, Tensor src, int[] size, int[] stride, int? "
-      "storage_offset=None) -> Tensor",
-      [](View* self, Tensor src, const Shape& size, const Shape& stride, const optional<Size>& offset) {
-        const Backing backing(*self);
-        View changed = *self;
-        changed.storage = make_view(with_part(backing.whole->read(), src, [&](Tensor x) {
-                            return backing.strided(x, size, stride, offset);
-                          }))->storage;
-        return changed.read();
-      });
+      fmt::format("aten::as_strided_scatter|prims::as_strided_scatter(Tensor self, Tensor src, {}) -> Tensor", kPlaces),
+      as_strided_scatter);
+  lower("aten::storage_offset|sym_storage_offset(Tensor self) -> int",
+        [](View* self) { return self->storage_offset(); });
   lower("aten::view|prims::view_of_dtype.dtype(Tensor self, ScalarType dtype) -> Tensor", [](View* self, DType dtype) {
     const DType own = self->type.dtype;
     if (dtype == own) return self;

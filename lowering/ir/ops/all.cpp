@@ -10,6 +10,7 @@
 #include "lowering/ir/ops/layers.h"
 #include "lowering/ir/ops/movement.h"
 #include "lowering/ir/ops/quantized.h"
+#include "lowering/ir/ops/pixel_shuffle.h"
 #include "lowering/ir/ops/random.h"
 #include "lowering/ir/ops/recurrent.h"
 #include "lowering/ir/ops/reduce.h"
@@ -30,7 +31,7 @@ Op op_named(std::string_view name) {
            If{}, Loop{}, Check{},
            Gather{}, GatherElements{}, ScatterElements{}, NonZero{},
            Reshape{}, Transpose{}, Broadcast{}, Slice{}, UpdateSlice{}, Split{}, Concat{}, Pad{},
-           Tile{}, Extend{}, Random{},
+           Tile{}, Extend{}, PixelShuffle{}, Random{},
            Softmax{}, CumSum{}, ArgExtreme{}, TopK{}, Dft{},
            Reduce{}, MatMul{},
            Convolution{}, Pool{}, Resize{}, Linear{}, BatchNorm{}, GroupNorm{}, LayerNorm{}, RmsNorm{},
