@@ -55,18 +55,21 @@ constexpr auto kFormats = std::to_array<Format>({
     {"NNAPI model", nnapi::is_bare_blob, nnapi::read_bare_blob},
 });
 
-const Format* recognize(ModelFile& file) {
+const Format* match(ModelFile& file) {
   if (file.has_at(0, "PK\3\4")) file.zip.emplace(file.content);
   return std::ranges::find_if(kFormats, [&](const Format& known) { return known.matches(file); });
 }
 
+// People zip a model to send it, and `file` then becomes the one inside.
+const Format* recognize(ModelFile& file) {
+  const Format* format = match(file);
+  if (format != kFormats.end() || !file.zip || file.zip->names().size() != 1) return format;
+  file = {file.zip->storage(file.zip->names()[0])->load()};
+  return match(file);
+}
+
 Model read_file(ModelFile file) {
   const Format* format = recognize(file);
-  // People zip a model to send it.
-  if (format == kFormats.end() && file.zip && file.zip->names().size() == 1) {
-    file = {file.zip->storage(file.zip->names()[0])->load()};
-    format = recognize(file);
-  }
   if (format == kFormats.end()) refuse_foreign(file);
   Model model{.format = std::string(format->name)};
   model.heap.keep(file.content.owner);
@@ -82,5 +85,10 @@ Model read_model(const std::filesystem::path& path) {
 }
 
 Model read_model(Buffer content) { return read_file({std::move(content)}); }
+
+bool has_known_format(const std::filesystem::path& path) {
+  ModelFile file{map_file(path)};
+  return recognize(file) != kFormats.end();
+}
 
 }  // namespace torchport

@@ -11,4 +11,7 @@ namespace torchport {
 Model read_model(const std::filesystem::path& path);
 Model read_model(Buffer content);
 
+/// Whether a file is in one of the formats, as opposed to text, a picture or any other stranger.
+bool has_known_format(const std::filesystem::path& path);
+
 }  // namespace torchport

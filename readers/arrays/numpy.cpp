@@ -46,10 +46,7 @@ NumpyLayout parse_header(std::string_view text) {
 Datum read_array(const std::shared_ptr<const Storage>& file, Model& model) {
   const Buffer content = file->load();
   ByteReader in(content.bytes);
-  require(as_text(in.take(kNpyMagic.size(), "a header")) == kNpyMagic, "an array in the archive is corrupted");
-  const bool is_version_1 = in.take(2, "a version")[0] == 1;
-  const size_t length = is_version_1 ? in.read<uint16_t>("a length") : in.read<uint32_t>("a length");
-  const NumpyLayout layout = parse_header(as_text(in.take(length, "a header")));
+  const NumpyLayout layout = read_npy_header(in);
   if (contains(layout.descriptor, "O")) return unpickle(in, {model, content});
   // The file is loaded anew for the elements, so that an inflated one need not be kept.
   const auto produce = [file, start = in.offset()](const Sink& sink) {
@@ -60,6 +57,13 @@ Datum read_array(const std::shared_ptr<const Storage>& file, Model& model) {
 }
 
 }  // namespace
+
+NumpyLayout read_npy_header(ByteReader& in) {
+  require(as_text(in.take(kNpyMagic.size(), "a header")) == kNpyMagic, "an array in the archive is corrupted");
+  const bool is_version_1 = in.take(2, "a version")[0] == 1;
+  const size_t length = is_version_1 ? in.read<uint16_t>("a length") : in.read<uint32_t>("a length");
+  return parse_header(as_text(in.take(length, "a header")));
+}
 
 Datum numpy_array(const NumpyLayout& layout, std::shared_ptr<const Storage> elements, Heap& heap) {
   std::string_view code = layout.descriptor;

@@ -4,6 +4,7 @@
 // pickle in their place. A `.npz` file is a zip archive of them.
 #pragma once
 
+#include "readers/byte_reader.h"
 #include "readers/model_file.h"
 
 namespace torchport {
@@ -15,6 +16,9 @@ struct NumpyLayout {
   Ints shape;
   bool is_fortran = false;
 };
+
+/// Takes all of a `.npy` file but its elements.
+NumpyLayout read_npy_header(ByteReader& in);
 
 /// A tensor, or an inert object for an array of text or dates.
 Datum numpy_array(const NumpyLayout& layout, std::shared_ptr<const Storage> elements, Heap& heap);
