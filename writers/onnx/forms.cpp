@@ -4,16 +4,25 @@
 #include <array>
 
 namespace torchport::onnx {
+namespace {
+
+// In the order of `TensorProto.DataType`, from 1.
+constexpr std::array kNumbered{kFloat32,  kUInt8,        kInt8,           kUInt16,     kInt16,
+                               kInt32,    kInt64,        kString,         kBool,       kFloat16,
+                               kFloat64,  kUInt32,       kUInt64,         kComplex64,  kComplex128,
+                               kBFloat16, kFloat8E4M3Fn, kFloat8E4M3Fnuz, kFloat8E5M2, kFloat8E5M2Fnuz};
+
+}  // namespace
 
 int64_t data_type(DType dtype) {
-  // In the order of `TensorProto.DataType`, from 1.
-  static constexpr std::array kNumbered{kFloat32,  kUInt8,        kInt8,           kUInt16,     kInt16,
-                                        kInt32,    kInt64,        kString,         kBool,       kFloat16,
-                                        kFloat64,  kUInt32,       kUInt64,         kComplex64,  kComplex128,
-                                        kBFloat16, kFloat8E4M3Fn, kFloat8E4M3Fnuz, kFloat8E5M2, kFloat8E5M2Fnuz};
   const auto* found = std::ranges::find(kNumbered, dtype);
   require(found != kNumbered.end(), "ONNX has no {} tensors", dtype);
   return found - kNumbered.begin() + 1;
+}
+
+DType dtype_numbered(int64_t number) {
+  require(1 <= number && number <= std::ssize(kNumbered), "ONNX's element type {} is not supported", number);
+  return kNumbered[number - 1];
 }
 
 const Target& all_forms() {

@@ -25,6 +25,7 @@ inline constexpr DTypes kAnyType = kFloats | kAllInts | DTypes{kBool, kBFloat16,
 
 /// ONNX's number for a dtype, as in `Cast`'s attribute `to`.
 int64_t data_type(DType dtype);
+DType dtype_numbered(int64_t number);
 
 /// Every family's forms.
 const Target& all_forms();
