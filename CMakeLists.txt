@@ -1,7 +1,8 @@
 cmake_minimum_required(VERSION 3.25)
-project(torchport VERSION 0.1.0 LANGUAGES CXX)
+project(torchport VERSION 0.1.0 DESCRIPTION "Converts saved PyTorch models, with no PyTorch or Python" LANGUAGES CXX)
 
 option(TORCHPORT_TESTS "Build the unit tests" OFF)
+option(TORCHPORT_INSTALL_CONVERT "Also install the program as `convert`, which is ImageMagick's name too" OFF)
 option(TORCHPORT_FUZZER "Build the fuzzer, which needs Clang" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -25,6 +26,8 @@ function(torchport_library name)
   add_library(torchport_${name} STATIC ${sources})
   target_include_directories(torchport_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
   target_link_libraries(torchport_${name} ${ARGN})
+  target_compile_features(torchport_${name} INTERFACE cxx_std_20)
+  set_target_properties(torchport_${name} PROPERTIES EXPORT_NAME ${name})
 endfunction()
 
 add_subdirectory(graph)
@@ -32,6 +35,7 @@ add_subdirectory(readers)
 add_subdirectory(lowering)
 add_subdirectory(writers)
 add_subdirectory(converter)
+include(cmake/install.cmake)
 
 if(TORCHPORT_TESTS)
   enable_testing()

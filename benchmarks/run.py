@@ -73,11 +73,27 @@ def checkpoint(inputs: Path) -> list[Row]:
     ]
 
 
+def batch(folder: Path) -> list[Row]:
+    """The two sizes show whether memory stays flat."""
+    for count in (100, 1000):
+        (folder / str(count)).mkdir()
+        for number in range(count):
+            shutil.copyfile(ROOT / "samples/shapes.pt", folder / f"{count}/{number}.pt")
+    return [
+        Row(
+            f"{count:,} small models, `--jobs {jobs}`",
+            [TORCHPORT, "convert", folder / str(count), "--out-dir=out", f"--jobs={jobs}"],
+        )
+        for count, jobs in [(100, 1), (1000, 1), (1000, 2)]
+    ]
+
+
 # Each is given a folder for its inputs.
 GROUPS: dict[str, Callable[[Path], list[Row]]] = {
     "start-up": start_up,
     "resnet50": resnet50,
     "checkpoint": checkpoint,
+    "batch": batch,
 }
 
 

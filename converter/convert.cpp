@@ -25,11 +25,11 @@ void require_graph(const Model& model) {
       .help("or take only the weights, with `-o weights.safetensors` or `-o weights.npz`");
 }
 
-Lowered lower_and_optimize(const Model& model, const LoweringOptions& options, bool fp16) {
+Lowered lower_and_optimize(const Model& model, const ConvertOptions& options) {
   require_graph(model);
-  Lowered lowered = lower_model(model, options);
+  Lowered lowered = lower_model(model, lowering_options(options));
   ir::optimize(lowered.graph);
-  if (fp16) ir::narrow_to_float16(lowered.graph);
+  if (options.fp16) ir::narrow_to_float16(lowered.graph);
   // How the tests hold each composite's expansion to the same results as its native form.
   if (std::getenv("TORCHPORT_EXPAND_COMPOSITES") != nullptr) ir::expand_composites(lowered.graph);
   return lowered;
@@ -60,6 +60,25 @@ Summary write_graph(Lowered lowered, const Target& target, const ConvertOptions&
   return summary;
 }
 
+// Refuses an output that differs from the cases, and otherwise gives a remark for the summary.
+std::string verify_unpublished(OutputFiles& files, const ConvertOptions& options) {
+  const Verification verification =
+      verify(files.path(), options.cases, options.tolerance, std::bind_front(&OutputFiles::preview, &files));
+  std::vector<Diagnostic> mismatches;
+  double largest = 0;
+  for (const Comparison& each : verification.comparisons) {
+    largest = std::max(largest, each.absolute_error);
+    if (each.passed) continue;
+    Diagnostic& mismatch = mismatches.emplace_back();
+    mismatch.message = fmt::format("the output `{}` differs from `{}`", each.output, each.case_file.string());
+    mismatch.notes.push_back(worst_difference(each));
+    if (each.differing > 0)
+      mismatch.notes.push_back(fmt::format("{} of {} elements differ", each.differing, each.elements));
+  }
+  if (!mismatches.empty()) throw Error(mismatches).note("so `{}` was not written", files.path().string());
+  return fmt::format("verified on {}; the largest error is {:.2g}", counted(options.cases.size(), "case"), largest);
+}
+
 }  // namespace
 
 std::vector<Diagnostic> current_diagnostics() try { throw; } catch (const Error& error) {
@@ -72,21 +91,26 @@ std::vector<Diagnostic> current_diagnostics() try { throw; } catch (const Error&
   return Error("internal error: {}", error.what()).note("this is a fault in torchport").diagnostics;
 }
 
-Summary convert(const ConvertOptions& options) try {
+Summary convert(const ConvertOptions& options) {
+  check_usage(options);
+  return convert(read_model(options.model), options);
+}
+
+Summary convert(const Model& model, const ConvertOptions& options) try {
   const Target& target = choose_target(options);
-  const LoweringOptions lowering = lowering_options(options);
-  const Model model = read_model(options.model);
-  OutputFiles files(options.output.empty() ? options.model.stem() += target.extension : options.output,
-                    {options.model});
+  std::vector<std::filesystem::path> inputs = options.cases;
+  inputs.push_back(options.model);
+  OutputFiles files(options.output.empty() ? options.model.stem() += target.extension : options.output, inputs);
   Summary summary;
   if (target.write_weights != nullptr) {
     target.write_weights(model, files.main());
     summary.contents = counted(named_tensors(model).size(), "tensor");
   } else {
-    Lowered lowered = lower_and_optimize(model, lowering, options.fp16);
+    Lowered lowered = lower_and_optimize(model, options);
     add_metadata(model, lowered.graph);
     summary = write_graph(std::move(lowered), target, options, files);
   }
+  if (!options.cases.empty()) summary.remarks.push_back(verify_unpublished(files, options));
   summary.files = files.commit();
   return summary;
 } catch (const std::filesystem::filesystem_error&) {
@@ -94,9 +118,9 @@ Summary convert(const ConvertOptions& options) try {
 }
 
 std::string dump(const ConvertOptions& options, Stage stage) {
-  const LoweringOptions lowering = lowering_options(options);
+  check_usage(options);
   const Model model = read_model(options.model);
-  return stage == Stage::kAten ? to_text(model) : ir::to_text(lower_and_optimize(model, lowering, options.fp16).graph);
+  return stage == Stage::kAten ? to_text(model) : ir::to_text(lower_and_optimize(model, options).graph);
 }
 
 std::string to_text(const Summary& summary) {

@@ -5,13 +5,12 @@
 // A refusal is an `Error`, which carries all of its diagnostics. It leaves no file, and an earlier output as it was.
 #pragma once
 
-#include <cstdint>
-#include <filesystem>
-#include <optional>
-
+#include "converter/verify/verify.h"
 #include "graph/error.h"
 
 namespace torchport {
+
+struct Model;
 
 /// Values are spelled as on the command line.
 struct ConvertOptions {
@@ -25,6 +24,8 @@ struct ConvertOptions {
   std::vector<std::string> also_outputs;
   std::optional<int> opset;
   bool fp16 = false;
+  std::vector<std::filesystem::path> cases;  // An output is kept only if it passes `verify` on these.
+  Tolerance tolerance;
 };
 
 struct Summary {
@@ -54,6 +55,8 @@ struct UsageError : Error {
 std::vector<Diagnostic> current_diagnostics();
 
 Summary convert(const ConvertOptions& options);
+/// The same, where the options' model has already been read.
+Summary convert(const Model& model, const ConvertOptions& options);
 std::string to_text(const Summary& summary);
 
 /// The model as it was read, or as the target IR that a writer would be given.

@@ -88,12 +88,13 @@ class OutputFiles::File {
 
   void remove_earlier() const { check(unlink(real_.c_str()) == 0 || errno == ENOENT); }
 
+  std::string handle() const { return fmt::format("/proc/self/fd/{}", fileno(stream_.get())); }
+
   Summary::File record;
 
  private:
   bool link_as(const fs::path& name) const {
-    const std::string handle = fmt::format("/proc/self/fd/{}", fileno(stream_.get()));
-    return linkat(AT_FDCWD, handle.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0;
+    return linkat(AT_FDCWD, handle().c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0;
   }
 
   void check(bool done) const {
@@ -109,11 +110,10 @@ class OutputFiles::File {
 OutputFiles::OutputFiles(const fs::path& path, std::vector<fs::path> inputs) : inputs_(std::move(inputs)) { add(path); }
 OutputFiles::~OutputFiles() = default;
 
+const fs::path& OutputFiles::path() const { return files_.front().record.path; }
 Sink OutputFiles::main() { return files_.front().sink(); }
 
-fs::path OutputFiles::beside(std::string_view ending) const {
-  return fs::path(files_.front().record.path).replace_extension() += ending;
-}
+fs::path OutputFiles::beside(std::string_view ending) const { return fs::path(path()).replace_extension() += ending; }
 
 Sink OutputFiles::add(const fs::path& companion) {
   if (is_input(companion))
@@ -129,6 +129,13 @@ void OutputFiles::omit(const fs::path& companion) {
 bool OutputFiles::is_input(const fs::path& path) const {
   std::error_code absent;
   return std::ranges::any_of(inputs_, [&](const fs::path& input) { return fs::equivalent(input, path, absent); });
+}
+
+fs::path OutputFiles::preview(const fs::path& name) {
+  const auto file = std::ranges::find_if(files_, [&](const File& each) { return each.record.path == name; });
+  if (file == files_.end()) return {};
+  file->flush();
+  return file->handle();
 }
 
 std::vector<Summary::File> OutputFiles::commit() {

@@ -23,6 +23,7 @@ class OutputFiles {
   OutputFiles& operator=(const OutputFiles&) = delete;
   ~OutputFiles();
 
+  const std::filesystem::path& path() const;
   Sink main();
   /// The name of a companion: the main file's, with `ending` in place of its extension.
   std::filesystem::path beside(std::string_view ending) const;
@@ -30,6 +31,8 @@ class OutputFiles {
   /// Marks a companion that this output does not have, so that an earlier output's goes away with it.
   void omit(const std::filesystem::path& companion);
 
+  /// Where what has been written for `name` can be read before it has that name. Empty if it is not in the group.
+  std::filesystem::path preview(const std::filesystem::path& name);
   /// Gives the files their names.
   std::vector<Summary::File> commit();
 

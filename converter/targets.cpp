@@ -49,6 +49,10 @@ const Target& choose_target(const ConvertOptions& options) {
   const Target& target = find_target(options);
   if (options.opset && target.write_graph != write_onnx) throw UsageError(Error("`--opset` is only for ONNX"));
   if (options.fp16 && target.write_graph == nullptr) throw UsageError(Error("`--fp16` is only for a graph"));
+  if (!options.cases.empty() && target.write_graph != write_onnx)
+    throw UsageError(Error("`--verify` is only for ONNX"));
+  if (options.cases.empty() && (options.tolerance.rtol || options.tolerance.atol))
+    throw UsageError(Error("`--rtol` and `--atol` are only for `--verify`"));
   if (options.opset && (*options.opset < kLowestOpset || *options.opset > kHighestOpset))
     throw UsageError(Error("the opset must be from {} to {}", kLowestOpset, kHighestOpset));
   const bool shapes_graph = !options.inputs.empty() || !options.settings.empty() || !options.method.empty() ||
@@ -56,6 +60,11 @@ const Target& choose_target(const ConvertOptions& options) {
   if (shapes_graph && target.write_graph == nullptr)
     throw UsageError(Error("a `{}` file holds only weights, so it has no inputs or outputs", target.extension));
   return target;
+}
+
+void check_usage(const ConvertOptions& options) {
+  choose_target(options);
+  lowering_options(options);
 }
 
 }  // namespace torchport

@@ -21,5 +21,7 @@ std::span<const Target> all_targets();
 
 /// The target that the options ask for. Refuses options that it has no use for.
 const Target& choose_target(const ConvertOptions& options);
+/// Throws the `UsageError` that converting any model with these options would.
+void check_usage(const ConvertOptions& options);
 
 }  // namespace torchport

@@ -1,4 +1,9 @@
+import os
+
 import pytest
+from score import PROGRAM
+
+os.environ["TORCHPORT_PROGRAM"] = str(PROGRAM)
 
 
 def pytest_addoption(parser):

@@ -1,5 +1,7 @@
 """Runs the built program as its users do."""
 
+import re
+import shutil
 import subprocess
 
 from score import PROGRAM, ROOT, unpacked
@@ -26,3 +28,15 @@ def files_in(folder):
 
 def cases_of(sample):
     return sorted(SAMPLES.glob(f"{sample.stem}-*.npz"))
+
+
+def store(folder, models):
+    """Fills a folder with copies of files, by relative name."""
+    for name, model in models.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(model, folder / name)
+
+
+def examples_in(page, language):
+    """The fenced blocks of one language on a page under docs/."""
+    return re.findall(f"^```{language}\n(.*?)^```", (ROOT / "docs" / page).read_text(), re.MULTILINE | re.DOTALL)

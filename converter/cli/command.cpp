@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <boost/program_options/options_description.hpp>
 #include <boost/program_options/parsers.hpp>
+#include <cmath>
 #include <cstdio>
 #include <cstring>
 #include <sstream>
@@ -49,7 +50,7 @@ Arguments parse(const Command& command, const std::vector<std::string>& words) t
   }
   for (const Option& option : command.options) {
     const std::vector<std::string> values = arguments.texts(option.name);
-    require(option.repeats || values.size() <= 1, "`--{}` is given more than once", option.name);
+    require(option.repetition == kRepeated || values.size() <= 1, "`--{}` is given more than once", option.name);
     for (const std::string& value : values) require(!trimmed(value).empty(), "`--{}` is empty", option.name);
   }
   if (!arguments.has("help") && !arguments.has("version")) check_operands(command, arguments);
@@ -72,17 +73,31 @@ std::optional<int> Arguments::integer(std::string_view name) const {
   return number;
 }
 
+std::optional<double> Arguments::amount(std::string_view name) const {
+  const std::optional<double> number = number_from<double>(trimmed(text(name)));
+  if (has(name) && !(number >= 0 && std::isfinite(*number)))
+    throw UsageError(Error("`--{}` takes a number such as 0.001 or 1e-3, not `{}`", name, text(name)));
+  return number;
+}
+
+std::vector<Command> all_commands() {
+  return {convert_command(), inspect_command(), verify_command(), ops_command(), generate_command()};
+}
+
 Arguments parse_arguments(const Command& command, const std::vector<std::string>& words) try {
   return parse(command, words);
 } catch (Error& error) {
   throw UsageError(error.help("`torchport {} --help` shows the options, with examples", command.name));
 }
 
+std::string usage(const Command& command) {
+  return trimmed(
+      fmt::format("torchport {} {}{}", command.name, command.options.empty() ? "" : "[options] ", command.operands));
+}
+
 std::string help_text(const Command& command) {
   std::ostringstream text;
-  text << trimmed(fmt::format("Usage: torchport {} [options] {}", command.name, command.operands)) << "\n\n"
-       << command.purpose << ".\n\n"
-       << described(command) << "\nExamples:\n";
+  text << "Usage: " << usage(command) << "\n\n" << command.purpose << ".\n\n" << described(command) << "\nExamples:\n";
   for (const auto& [purpose, arguments] : command.examples)
     text << fmt::format("  # {}\n  torchport {} {}\n", purpose, command.name, arguments);
   return text.str();

@@ -10,11 +10,13 @@ namespace torchport::cli {
 
 enum ExitStatus : uint8_t { kDone, kFailed, kBadUsage };
 
+enum Repetition : uint8_t { kOnce, kRepeated };
+
 struct Option {
   std::string name;
   std::string value;  // What the help calls it. Empty for a switch.
   std::string help;
-  bool repeats = false;
+  Repetition repetition = kOnce;
   char letter = '\0';
 };
 
@@ -28,6 +30,8 @@ struct Arguments {
   /// Empty if the option was not given.
   std::string text(std::string_view name) const;
   std::optional<int> integer(std::string_view name) const;
+  /// A number that is not negative.
+  std::optional<double> amount(std::string_view name) const;
 };
 
 struct Command {
@@ -41,9 +45,16 @@ struct Command {
 
 Command convert_command();
 Command inspect_command();
+Command verify_command();
 Command ops_command();
+Command generate_command();
+std::vector<Command> all_commands();
+
+/// The values of `--rtol` and `--atol`.
+Tolerance tolerance(const Arguments& arguments);
 
 Arguments parse_arguments(const Command& command, const std::vector<std::string>& words);
+std::string usage(const Command& command);
 std::string help_text(const Command& command);
 
 /// Writes a result to standard output.

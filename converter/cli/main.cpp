@@ -3,6 +3,7 @@
 #include <csignal>
 
 #include "converter/cli/command.h"
+#include "converter/json.h"
 #include "converter/spelling.h"
 #include "converter/version.h"
 #include "converter/wording.h"
@@ -29,7 +30,7 @@ std::string overview(std::span<const Command> commands) {
 }
 
 ExitStatus dispatch(const std::vector<std::string>& words) {
-  const std::vector<Command> commands = {convert_command(), inspect_command(), ops_command()};
+  const std::vector<Command> commands = all_commands();
   const std::string name = words.empty() ? "" : keyword(words.front());
   if (name == "--help" || name == "-h" || name == "help") return show(overview(commands));
   if (name == "--version") return show_version();
@@ -44,6 +45,14 @@ ExitStatus dispatch(const std::vector<std::string>& words) {
   return command->run(arguments);
 }
 
+// A script that asked for JSON gets the diagnostics as JSON too.
+ExitStatus fail(ExitStatus status, const std::vector<std::string>& words) {
+  const std::vector<Diagnostic> diagnostics = current_diagnostics();
+  complain(diagnostics);
+  if (std::ranges::count(words, "--json") > 0) std::fputs(json_line(diagnostics).c_str(), stdout);
+  return status;
+}
+
 }  // namespace
 }  // namespace torchport::cli
 
@@ -54,11 +63,9 @@ int main(int count, char** given) {
   if (std::filesystem::path(given[0]).filename() == "convert") words.insert(words.begin(), "convert");
   try {
     return cli::dispatch(words);
-  } catch (const UsageError& error) {
-    cli::complain(error.diagnostics);
-    return cli::kBadUsage;
+  } catch (const UsageError&) {
+    return cli::fail(cli::kBadUsage, words);
   } catch (...) {
-    cli::complain(current_diagnostics());
-    return cli::kFailed;
+    return cli::fail(cli::kFailed, words);
   }
 }
