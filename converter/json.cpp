@@ -12,9 +12,9 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Summary::File, path, size)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Summary::Port, name, type)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Summary, files, contents, inputs, outputs, guards, remarks)
 NLOHMANN_JSON_SERIALIZE_ENUM(ModelOutcome::Status, {{ModelOutcome::Status::kFailed, "failed"},
-                                               {ModelOutcome::Status::kConverted, "converted"},
-                                               {ModelOutcome::Status::kUpToDate, "up_to_date"},
-                                               {ModelOutcome::Status::kSkipped, "skipped"}})
+                                                    {ModelOutcome::Status::kConverted, "converted"},
+                                                    {ModelOutcome::Status::kUpToDate, "up_to_date"},
+                                                    {ModelOutcome::Status::kSkipped, "skipped"}})
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ModelOutcome, model, status, summary, diagnostics)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Comparison, case_file, output, passed, absolute_error, relative_error, differing,
                                    elements, worst_at, actual, expected)
