@@ -5,6 +5,7 @@
 #include "converter/spelling.h"
 #include "converter/wording.h"
 #include "writers/onnx/onnx_writer.h"
+#include "writers/stablehlo/stablehlo_writer.h"
 #include "writers/weights/weights.h"
 
 namespace torchport {
@@ -22,8 +23,13 @@ std::string write_onnx(ir::Graph& graph, const ConvertOptions& options, OutputFi
   return fmt::format("ONNX opset {}, {}", model.opset, counted(model.node_count, "node"));
 }
 
+std::string write_mlir(ir::Graph& graph, const ConvertOptions& /*options*/, OutputFiles& files) {
+  return fmt::format("StableHLO, {}", counted(write_stablehlo(graph, files.main()), "operator"));
+}
+
 constexpr auto kTargets = std::to_array<Target>({
     {.name = "onnx", .extension = ".onnx", .write_graph = write_onnx},
+    {.name = "stablehlo", .extension = ".mlir", .write_graph = write_mlir},
     {.name = "npz", .extension = ".npz", .write_weights = write_npz},
     {.name = "safetensors", .extension = ".safetensors", .write_weights = write_safetensors},
 });

@@ -24,18 +24,10 @@ Tensor spread(Tensor x, int64_t axis, const Size& stride) {
   return slice(spaced, axis, 0, spaced.size(axis) - (stride - 1));
 }
 
-// An ordinary convolution of the spread image, with the kernel mirrored and its channels swapped.
 Tensor convolve_transposed(const Convolution& op, Tensor x, Tensor weight) {
-  Window window = op.window;
-  weight = flatten(transpose(unflatten(weight, 0, {op.groups, -1}), 1, 2), 0, 1);
-  for (int64_t axis = 0; axis < window.rank(); ++axis) {
-    x = spread(x, axis + 2, window.stride[axis]);
-    weight = flip(weight, axis + 2);
-    window.stride[axis] = 1;
-    window.before[axis] = window.span(axis) - 1 - window.before[axis];
-    window.after[axis] = window.span(axis) - 1 - window.after[axis];
-  }
-  return emit(Convolution{window.without_padding(), op.groups}, {window.padded(x, 0), weight});
+  for (int64_t axis = 0; axis < op.window.rank(); ++axis) x = spread(x, axis + 2, op.window.stride[axis]);
+  const auto [window, mirrored] = op.as_ordinary(weight);
+  return emit(Convolution{window.without_padding(), op.groups}, {window.padded(x, 0), mirrored});
 }
 
 Tensor convolve(const Convolution& op, Tensor x, Tensor weight) {
@@ -136,6 +128,19 @@ TensorType Convolution::infer(Operands in) const {
 Tensor Convolution::expand(Operands in) const {
   const Tensor y = transposed ? convolve_transposed(*this, in[0], in[1]) : convolve(*this, in[0], in[1]);
   return in.size() > 2 ? y + along_axis(in[2], 1, y.rank()) : y;
+}
+
+std::pair<Window, Tensor> Convolution::as_ordinary(Tensor weight) const {
+  if (!transposed) return {window, weight};
+  Window ordinary = window;
+  weight = flatten(transpose(unflatten(weight, 0, {groups, -1}), 1, 2), 0, 1);
+  for (int64_t axis = 0; axis < window.rank(); ++axis) {
+    weight = flip(weight, axis + 2);
+    ordinary.stride[axis] = 1;
+    ordinary.before[axis] = window.span(axis) - 1 - window.before[axis];
+    ordinary.after[axis] = window.span(axis) - 1 - window.after[axis];
+  }
+  return {ordinary, weight};
 }
 
 TensorType Pool::infer(Operands in) const {

@@ -53,6 +53,8 @@ struct Convolution {
   Fields fields() { return window.fields({{"groups", &groups}, {"transposed", &transposed}}); }
   TensorType infer(Operands in) const;
   Tensor expand(Operands in) const;
+  /// A transposed convolution is an ordinary one with this window and weight, of the image spread out by the stride.
+  std::pair<Window, Tensor> as_ordinary(Tensor weight) const;
 };
 
 /// Padding counts only in `kMean`, as zeros. `kArgMax` gives cell numbers. The maxima may or may not notice a NaN.
