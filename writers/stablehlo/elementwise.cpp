@@ -58,7 +58,7 @@ void add_plain_forms(Target& target) {
            {kAdd, "stablehlo.add", kNumbers},
            {kSub, "stablehlo.subtract", kNumbers},
            {kMul, "stablehlo.multiply", kNumbers},
-           {kDiv, "stablehlo.divide", kNumbers},
+           {kDiv, "stablehlo.divide", kInts},
            {kFmod, "stablehlo.remainder", kNumbers},
            {kPow, "stablehlo.power", kNumbers},
            {kMax, "stablehlo.maximum", kNumbers},
@@ -77,6 +77,14 @@ void add_plain_forms(Target& target) {
        })
     target.add(row.function, {row.dtypes},
                [row](const Site& at) { return at.node(row.name, broadcast_operands(at), row.attributes); });
+}
+
+// XLA would rather multiply by the reciprocal of a divisor that it can see through. Then 41 / 41 is just below 1, and
+// rounds down to 0.
+Tensors exact_division(const Site& at) {
+  Tensors in = broadcast_operands(at);
+  if (known_number(at.in[0]) != 1.0) in[1] = native("stablehlo.optimization_barrier", {in[1]}, in[1].type());
+  return at.node("stablehlo.divide", in);
 }
 
 // One truth may be part of a size, and sizes are worked out through `compare` but not through `not`.
@@ -104,6 +112,7 @@ Tensors random_numbers(const ir::Random& op, const Site& at) {
 void add_elementwise_forms(Target& target) {
   add_plain_forms(target);
   target.add(kAbs, {kUnsigned}, [](const Site& at) { return at.in; });
+  target.add(kDiv, {kFloats}, exact_division);
   target.add(kNot, {kBools}, negation);
   target.add<ir::Cast>({kAnyType}, convert);
   target.add<ir::Random>({kWideFloats}, random_numbers);

@@ -42,6 +42,7 @@ const Target& all_forms() {
     Target target;
     target.add<ir::Check>({kAnyType}, assertion);
     add_elementwise_forms(target);
+    add_fourier_forms(target);
     add_indexed_forms(target);
     add_movement_forms(target);
     add_reduction_forms(target);

@@ -39,6 +39,7 @@ bool comes_from_data(const Size& size);
 const Target& all_forms();
 
 void add_elementwise_forms(Target& target);
+void add_fourier_forms(Target& target);
 void add_indexed_forms(Target& target);
 void add_movement_forms(Target& target);
 void add_reduction_forms(Target& target);

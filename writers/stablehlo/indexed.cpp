@@ -4,9 +4,9 @@
 // write, and the result looks fine. So these forms spoil such a result with a value that no one takes for an answer.
 #include "lowering/ir/ops/indexed.h"
 
+#include <algorithm>
 #include <numeric>
 
-#include "lowering/ir/build/formulas.h"
 #include "lowering/ir/build/math.h"
 #include "lowering/ir/build/reductions.h"
 #include "lowering/ir/build/scans.h"
@@ -29,8 +29,11 @@ Tensor all_of(Tensor truths) { return reduce_all(truths, axes_of(truths)); }
 
 Tensors spoiled_unless(Tensor is_sound, Tensor result) {
   if (known_number(all_of(is_sound)) == 1.0) return {result};
-  remark("StableHLO cannot fail on an index that is out of range, so one gives NaN, or the least integer");
-  return {where(is_sound, result, is_floating(result.dtype()) ? Tensor(kNan) : least(result.dtype()))};
+  remark("StableHLO cannot fail on an index that is out of range, so one gives NaN, or a very large integer");
+  const DType dtype = result.dtype();
+  // Such integers may be added up to another index, which must not wrap around into range.
+  const double spoiled = is_floating(dtype) ? kNan : std::min<double>(highest_value(dtype), kCountRange.max);
+  return {where(is_sound, result, full({}, spoiled, dtype))};
 }
 
 // For each index, the whole address of its element, along a new last axis.

@@ -12,6 +12,8 @@ std::string element_type(DType dtype) {
   const int64_t bits = 8 * element_size(dtype);
   switch (dtype) {
     case kBool: return "i1";
+    case kComplex64: return "complex<f32>";
+    case kComplex128: return "complex<f64>";
     case kBFloat16: return "bf16";
     case kFloat8E4M3Fn: return "f8E4M3FN";
     case kFloat8E4M3Fnuz: return "f8E4M3FNUZ";
