@@ -10,7 +10,7 @@ Family lower_growing_lists, lower_numbers, lower_lists, lower_dicts, lower_strin
 
 // Tensors: making, viewing and indexing them.
 Family lower_memory, lower_properties, lower_factories, lower_views, lower_splitting, lower_joining, lower_padding;
-Family lower_indexing, lower_scatter, lower_embedding, lower_random;
+Family lower_indexing, lower_scatter, lower_embedding, lower_random, lower_prims;
 
 // Mathematics.
 Family lower_arithmetic, lower_logic, lower_functions, lower_reductions, lower_scans, lower_sorting, lower_counting,
@@ -46,6 +46,7 @@ Registry standard_operators() {
            lower_scatter,
            lower_embedding,
            lower_random,
+           lower_prims,
 
            // Mathematics.
            lower_arithmetic,

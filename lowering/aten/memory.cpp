@@ -61,7 +61,7 @@ void lower_memory(Registry& lower) {
         [](View* self, optional<DType> dtype, optional<int64_t> format) { return convert(self, dtype, true, format); });
   lower("aten::type_as(Tensor self, Tensor other) -> Tensor",
         [](View* self, View* other) { return convert(self, other->type.dtype, false, {}); });
-  lower("aten::clone(Tensor self, *, MemoryFormat? memory_format=None) -> Tensor",
+  lower("aten::clone|prims::clone(Tensor self, *, MemoryFormat? memory_format=None) -> Tensor",
         [](View* self, optional<int64_t> format) { return convert(self, {}, true, format); });
   lower("aten::contiguous(Tensor self, *, MemoryFormat memory_format=0) -> Tensor",
         [](View* self, int64_t format) { return convert(self, {}, false, format); });

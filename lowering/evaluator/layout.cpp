@@ -31,6 +31,7 @@ std::optional<Shape> reshaped_strides(const Shape& from, const Shape& strides, c
 }  // namespace
 
 Layout Layout::of(const Shape& shape, Shape strides) {
+  require(shape.size() == strides.size(), "{} and the strides {} differ in length", shape, strides);
   const Shape dense = dense_strides(shape);
   for (size_t axis = 0; axis < shape.size(); ++axis)
     if (shape[axis] != 1 && strides[axis] != dense[axis] && product(shape) != 0)

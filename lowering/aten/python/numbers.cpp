@@ -106,7 +106,8 @@ void lower_conversions(Registry& lower) {
         [](const Value& a) { return is_int(a) ? from_value<Size>(a) : as_size(from_value<Tensor>(a)); });
   lower("aten::Float|FloatImplicit(Scalar a) -> float", [](Tensor a) { return as_float(only_number(a)); });
   lower("aten::Bool|is_nonzero(Scalar self) -> bool", [](Tensor self) { return as_condition(self); });
-  lower("aten::ScalarImplicit|item|_local_scalar_dense|prims::item(Scalar self) -> Scalar", only_number);
+  lower("aten::item|_local_scalar_dense(Scalar self) -> Scalar", only_number);
+  lower("aten::ScalarImplicit|prims::item(Scalar a) -> Scalar", only_number);
   lower("aten::Complex(Scalar x, Scalar y=0) -> Scalar", [](Tensor x, Tensor y) {
     return is_complex(x.dtype()) ? only_number(x) : make_complex(cast(x, kFloat64), cast(y, kFloat64)).as_number();
   });

@@ -105,8 +105,6 @@ string joined_by(Text separator, const std::vector<Text>& parts) {
   return join(parts, separator);
 }
 
-int64_t place_or_minus_one(size_t place) { return place == kNowhere ? -1 : static_cast<int64_t>(place); }
-
 void lower_making(Registry& lower) {
   lower("aten::format(str self, ...) -> str", format);
   lower("aten::percentFormat(str self, ...) -> str", percent_format);
@@ -141,20 +139,32 @@ void lower_parts(Registry& lower) {
     lower(fmt::format("aten::{}(str self, str chars=' \n\t\f\v') -> str", name), cut);
 }
 
+// `search` looks only from `start` to `end`, where -1 is the very end. A place that it finds is relative to `start`.
+void lower_search(Registry& lower, const char* name, Value (*search)(Text range, Text part, int64_t start)) {
+  lower(fmt::format("aten::{}(str self, str substr, int start=0, int end=-1) -> t", name),
+        [search](Text self, Text part, int64_t start, int64_t end) {
+          const SliceBounds bounds(self.size(), start, end < 0 ? max(Size(self.size()) + end + 1, 0) : end);
+          return search(self.substr(bounds.start.constant(), bounds.length.constant()), part, bounds.start.constant());
+        });
+}
+
+Value found_at(size_t place, int64_t start) { return place == kNowhere ? -1 : start + static_cast<int64_t>(place); }
+
+void lower_searches(Registry& lower) {
+  lower_search(lower, "startswith", [](Text range, Text part, int64_t) { return Value(range.starts_with(part)); });
+  lower_search(lower, "endswith", [](Text range, Text part, int64_t) { return Value(range.ends_with(part)); });
+  lower_search(lower, "find", [](Text range, Text part, int64_t start) { return found_at(range.find(part), start); });
+  lower_search(lower, "rfind", [](Text range, Text part, int64_t start) { return found_at(range.rfind(part), start); });
+  lower_search(lower, "count",
+               [](Text range, Text part, int64_t) { return Value(std::ssize(split(range, part, -1)) - 1); });
+}
+
 void lower_questions(Registry& lower) {
   lower("aten::len.str(str s) -> int", [](Text text) { return Size(text.size()); });
   lower("aten::lt.str(str a, str b) -> bool", [](Text a, Text b) { return a < b; });
   lower("aten::le.str(str a, str b) -> bool", [](Text a, Text b) { return a <= b; });
   lower("aten::gt.str(str a, str b) -> bool", [](Text a, Text b) { return a > b; });
   lower("aten::ge.str(str a, str b) -> bool", [](Text a, Text b) { return a >= b; });
-  lower("aten::startswith(str self, str substr) -> bool", [](Text self, Text part) { return self.starts_with(part); });
-  lower("aten::endswith(str self, str substr) -> bool", [](Text self, Text part) { return self.ends_with(part); });
-  lower("aten::find(str self, str substr) -> int",
-        [](Text self, Text part) { return place_or_minus_one(self.find(part)); });
-  lower("aten::rfind(str self, str substr) -> int",
-        [](Text self, Text part) { return place_or_minus_one(self.rfind(part)); });
-  lower("aten::count(str self, str substr) -> int",
-        [](Text self, Text part) { return Size(split(self, part, -1).size() - 1); });
   for (const auto& [name, holds] : {std::pair{"isdigit|isdecimal|isnumeric", &::isdigit},
                                     {"isalpha", ::isalpha},
                                     {"isalnum", ::isalnum},
@@ -187,6 +197,7 @@ void lower_questions(Registry& lower) {
 void lower_strings(Registry& lower) {
   lower_making(lower);
   lower_parts(lower);
+  lower_searches(lower);
   lower_questions(lower);
 }
 

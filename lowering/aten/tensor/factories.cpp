@@ -27,14 +27,12 @@ void lower_filled(Registry& lower) {
   lower(factory("aten::full(int[] size, Scalar fill_value"), [](const Shape& size, Tensor value, MaybeDType dtype) {
     return full(size, value, dtype.value_or(is_complex(value.dtype()) ? kComplex64 : kFloat32));
   }).before_version = 5;
-  lower(factory("aten::full|prims::full(int[] size, Scalar fill_value"),
-        [](const Shape& size, Tensor value, MaybeDType dtype) {
-          return full(size, value, dtype.value_or(as_tensor(value).dtype()));
-        });
-  lower(factory("aten::full_like|prims::full_like(Tensor self, Scalar fill_value"),
-        [](View* self, Tensor value, MaybeDType dtype) {
-          return full(self->type.shape, value, dtype.value_or(self->type.dtype));
-        });
+  lower(factory("aten::full(int[] size, Scalar fill_value"), [](const Shape& size, Tensor value, MaybeDType dtype) {
+    return full(size, value, dtype.value_or(as_tensor(value).dtype()));
+  });
+  lower(factory("aten::full_like(Tensor self, Scalar fill_value"), [](View* self, Tensor value, MaybeDType dtype) {
+    return full(self->type.shape, value, dtype.value_or(self->type.dtype));
+  });
   lower(factory("aten::new_full(Tensor self, int[] size, Scalar fill_value"),
         [](View* self, const Shape& size, Tensor value, MaybeDType dtype) {
           return full(size, value, dtype.value_or(self->type.dtype));
@@ -42,18 +40,18 @@ void lower_filled(Registry& lower) {
   lower(factory("aten::scalar_tensor|prims::scalar_tensor(Scalar s"),
         [](Tensor value, MaybeDType dtype) { return cast(value, dtype.value_or(kFloat32)); });
 
-  // These choose an order in memory, which we do not follow.
-  const auto unordered = [](const Shape& size, DType dtype) {
-    return make_view(zeros(size, dtype), Layout::unknown());
-  };
-  lower(
-      factory("aten::empty_strided|empty_permuted|prims::empty_strided|prims::empty_permuted(int[] size, int[] stride"),
-      [=](const Shape& size, const Shape& /*stride*/, MaybeDType dtype) {
-        return unordered(size, dtype.value_or(kFloat32));
-      });
+  lower(factory("aten::empty_strided(int[] size, int[] stride"),
+        [](const Shape& size, const Shape& stride, MaybeDType dtype) {
+          return make_view(zeros(size, dtype.value_or(kFloat32)), Layout::of(size, stride));
+        });
   lower(factory("aten::new_empty_strided(Tensor self, int[] size, int[] stride"),
-        [=](View* self, const Shape& size, const Shape& /*stride*/, MaybeDType dtype) {
-          return unordered(size, dtype.value_or(self->type.dtype));
+        [](View* self, const Shape& size, const Shape& stride, MaybeDType dtype) {
+          return make_view(zeros(size, dtype.value_or(self->type.dtype)), Layout::of(size, stride));
+        });
+  lower(factory("aten::empty_permuted(int[] size, int[] physical_layout"),
+        [](const Shape& size, const Ints& order, MaybeDType dtype) {
+          const Layout layout = std::ranges::is_sorted(order) ? Layout() : Layout::unknown();
+          return make_view(zeros(size, dtype.value_or(kFloat32)), layout);
         });
 
   lower("aten::fill|prims::fill(Tensor self, Scalar value) -> Tensor",

@@ -186,7 +186,8 @@ void lower_reordering(Registry& lower) {
   lower("aten::repeat(Tensor self, int[] repeats) -> Tensor", tile);
   lower("aten::tile(Tensor self, int[] dims) -> Tensor", tile);
   lower("aten::roll(Tensor self, int[1] shifts, int[1] dims=[]) -> Tensor", roll);
-  lower("aten::flip|prims::rev(Tensor self, int[] dims) -> Tensor", flip_all);
+  lower("aten::flip(Tensor self, int[] dims) -> Tensor", flip_all);
+  lower("prims::rev(Tensor a, int[] dims) -> Tensor", flip_all);
   lower("aten::flipud(Tensor self) -> Tensor", [](Tensor self) { return flip(self, 0); });
   lower("aten::fliplr(Tensor self) -> Tensor", [](Tensor self) { return flip(self, 1); });
   lower("aten::rot90(Tensor self, int k=1, int[] dims=[0,1]) -> Tensor", rot90);

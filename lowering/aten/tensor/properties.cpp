@@ -48,7 +48,7 @@ void lower_whereabouts(Registry& lower) {
   always("prim::is_cpu|aten::is_leaf", true);
   always("prim::is_cuda|is_mps|is_xla|is_xpu|is_ipu|is_mtia|is_maia|is_vulkan|is_meta", false);
   always("prim::is_mkldnn|is_nested|is_sparse|is_sparse_csr", false);
-  always("prim::requires_grad|aten::retains_grad", false);
+  always("prim::requires_grad|aten::retains_grad|aten::is_pinned", false);
 }
 
 }  // namespace

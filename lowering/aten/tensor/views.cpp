@@ -31,24 +31,18 @@ Tensor expand(Tensor x, Shape sizes) {
 
 void lower_reshaping(Registry& lower) {
   lower("aten::view|_unsafe_view(Tensor(a) self, int[] size) -> Tensor(a)", reshape);
-  lower("aten::reshape|prims::reshape(Tensor(a) self, int[] shape) -> Tensor(a?)", reshape);
+  lower("aten::reshape(Tensor(a) self, int[] shape) -> Tensor(a?)", reshape);
   lower("aten::_reshape_alias(Tensor(a) self, int[] size, int[] stride) -> Tensor(a)",
         [](Tensor self, const Shape& size, const Shape& /*stride*/) { return reshape(self, size); });
   const auto reshape_as = [](Tensor self, View* other) { return reshape(self, other->type.shape); };
   lower("aten::view_as(Tensor(a) self, Tensor other) -> Tensor(a)", reshape_as);
   lower("aten::reshape_as(Tensor(a) self, Tensor other) -> Tensor(a?)", reshape_as);
-  lower(
-      "aten::flatten|ravel|prims::collapse|prims::collapse_view(Tensor(a) self, int start_dim=0, int end_dim=-1) -> "
-      "Tensor(a?)",
-      flatten);
+  lower("aten::flatten|ravel(Tensor(a) self, int start_dim=0, int end_dim=-1) -> Tensor(a?)", flatten);
   lower("aten::unflatten(Tensor(a) self, int dim, int[] sizes) -> Tensor(a)", unflatten);
-  lower("prims::split_dim(Tensor(a) a, int dim, int outer_length) -> Tensor(a)",
-        [](Tensor a, int64_t dim, const Size& outer) { return unflatten(a, dim, {outer, -1}); });
-  lower("prims::view_of(Tensor(a) a) -> Tensor(a)", [](Tensor a) { return a; });
 
   lower("aten::unsqueeze(Tensor(a) self, int dim) -> Tensor(a)", unsqueeze);
   lower("aten::squeeze(Tensor(a) self) -> Tensor(a)", [](Tensor self) { return squeezed(self, axes_of(self)); });
-  lower("aten::squeeze|prims::squeeze.dims(Tensor(a) self, int[1] dim) -> Tensor(a)",
+  lower("aten::squeeze.dims(Tensor(a) self, int[1] dim) -> Tensor(a)",
         [](Tensor self, const Ints& dims) { return squeezed(self, sorted_axes(self, dims)); });
 
   lower("aten::expand(Tensor(a) self, int[] size, *, bool implicit=False) -> Tensor(a)",
@@ -56,11 +50,6 @@ void lower_reshaping(Registry& lower) {
   lower("aten::broadcast_to(Tensor(a) self, int[] size) -> Tensor(a)", expand);
   lower("aten::expand_as(Tensor(a) self, Tensor other) -> Tensor(a)",
         [](Tensor self, View* other) { return expand(self, other->type.shape); });
-  lower("prims::broadcast_in_dim(Tensor(a) a, int[] shape, int[] broadcast_dimensions) -> Tensor(a)",
-        [](Tensor a, const Shape& shape, const Ints& places) {
-          for (const int64_t axis : axes_except(std::ssize(shape), places)) a = unsqueeze(a, axis);
-          return broadcast_to(a, shape);
-        });
 }
 
 Tensor reversed_axes(Tensor x) {
@@ -83,7 +72,7 @@ Tensor move_axes(Tensor x, const Ints& from, const Ints& to) {
 }
 
 void lower_transposing(Registry& lower) {
-  lower("aten::permute|prims::transpose(Tensor(a) self, int[] dims) -> Tensor(a)", permute);
+  lower("aten::permute(Tensor(a) self, int[] dims) -> Tensor(a)", permute);
   lower("aten::transpose|swapdims(Tensor(a) self, int dim0, int dim1) -> Tensor(a)", transpose);
   lower("aten::swapaxes(Tensor(a) self, int axis0, int axis1) -> Tensor(a)", transpose);
   lower("aten::movedim|moveaxis(Tensor(a) self, int[1] source, int[1] destination) -> Tensor(a)", move_axes);
@@ -176,6 +165,10 @@ void lower_diagonals(Registry& lower) {
   lower("aten::diag(Tensor self, int diagonal=0) -> Tensor", [](Tensor self, const Size& offset) {
     return self.rank() == 1 ? diag_embed(self, offset, 0, 1) : diagonal(self, offset, 0, 1);
   });
+  lower("aten::trace(Tensor self) -> Tensor", [](Tensor self) {
+    const Tensor items = diagonal(self, 0, 0, 1);
+    return reduce_sum(is_integer_or_bool(self.dtype()) ? cast(items, kInt64) : items, {0});
+  });
   lower("aten::fill_diagonal(Tensor self, Scalar fill_value, bool wrap=False) -> Tensor",
         [](Tensor self, Tensor value, bool wrap) {
           require(self.rank() >= 2, "{} has no diagonal", self.type());
@@ -190,7 +183,6 @@ void lower_diagonals(Registry& lower) {
 
 // `as_strided` ignores what a view shows, and speaks of the whole memory behind it.
 View* as_strided(View* self, const Shape& sizes, const Shape& strides, const optional<Size>& offset) {
-  require(sizes.size() == strides.size(), "{} and the strides {} differ in length", sizes, strides);
   require(self->whole().layout.is_contiguous(), "the strides of this tensor are not known");
   const Size first = offset ? *offset : self->storage_offset();
   const Layout layout = Layout::of(sizes, strides);
@@ -216,15 +208,25 @@ Tensor as_strided_scatter(View* self, Tensor source, const Shape& sizes, const S
   return changed.read();
 }
 
+// The memory keeps its order, and what is new in it is unspecified.
+Tensor resize(View* self, const Shape& sizes) {
+  require(self->layout.is_contiguous(), "cannot resize a tensor that is not contiguous");
+  return reshape(pad_axis(flatten(self->read()), 0, 0, product(sizes) - product(self->type.shape)), sizes);
+}
+
 void lower_raw_memory(Registry& lower) {
+  lower("aten::resize(Tensor(a) self, int[] size, *, **options) -> Tensor(a)", resize);
+  lower("aten::resize_as(Tensor(a) self, Tensor the_template, *, **options) -> Tensor(a)",
+        [](View* self, View* like) { return resize(self, like->type.shape); });
   constexpr std::string_view kPlaces = "int[] size, int[] stride, int? storage_offset=None";
-  lower(fmt::format("aten::as_strided|prims::as_strided(Tensor self, {}) -> Tensor", kPlaces), as_strided);
+  lower(fmt::format("aten::as_strided(Tensor self, {}) -> Tensor", kPlaces), as_strided);
+  lower(fmt::format("prims::as_strided(Tensor a, {}) -> Tensor", kPlaces), as_strided);
   lower(
       fmt::format("aten::as_strided_scatter|prims::as_strided_scatter(Tensor self, Tensor src, {}) -> Tensor", kPlaces),
       as_strided_scatter);
   lower("aten::storage_offset|sym_storage_offset(Tensor self) -> int",
         [](View* self) { return self->storage_offset(); });
-  lower("aten::view|prims::view_of_dtype.dtype(Tensor self, ScalarType dtype) -> Tensor", [](View* self, DType dtype) {
+  lower("aten::view.dtype(Tensor self, ScalarType dtype) -> Tensor", [](View* self, DType dtype) {
     const DType own = self->type.dtype;
     if (dtype == own) return self;
     require(is_integer_or_bool(own) && is_integer(dtype) && element_size(own) == element_size(dtype),
