@@ -86,7 +86,7 @@ class Printer {
     if (names_.contains(x.value())) return;
     std::string name = wanted;
     while (name.empty() || !taken_.insert(name).second)
-      name = fmt::format("{}{}{}", wanted, wanted.empty() ? "" : ".", count_++);
+      name = fmt::format("{}{}{}", wanted, wanted.empty() ? "" : ".", counts_[wanted]++);
     names_[x.value()] = "%" + name_text(name);
   }
 
@@ -152,7 +152,7 @@ class Printer {
   std::unordered_map<const Value*, std::string> names_;
   std::unordered_set<std::string> taken_;
   std::map<std::string, Range> unusual_ranges_;
-  int64_t count_ = 0;
+  std::unordered_map<std::string, int64_t> counts_;  // Of the names made from each wanted one.
 };
 
 }  // namespace

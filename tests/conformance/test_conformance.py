@@ -18,10 +18,10 @@ class Run:
 
 
 RUNS = [
-    Run("onnx", ["ops", "traps", "formats", "text"]),
+    Run("onnx", ["ops", "traps", "layers", "formats", "text"]),
     Run("onnx-symbolic", ["ops/*-trace"], sizes="symbolic"),
-    Run("onnx-opset13", ["ops/*-trace", "traps"], options=["--opset", "13"]),
-    Run("onnx-opset23", ["ops/*-pt2", "traps"], options=["--opset", "23"]),
+    Run("onnx-opset13", ["ops/*-trace", "traps", "layers"], options=["--opset", "13"]),
+    Run("onnx-opset23", ["ops/*-pt2", "traps", "layers"], options=["--opset", "23"]),
 ]
 
 

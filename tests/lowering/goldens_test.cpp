@@ -11,10 +11,10 @@ namespace {
 
 TEST(Lowering, Goldens) {
   static const std::map<std::string_view, void (*)(ir::Graph&)> kPasses{
-      {"dead_code", ir::remove_dead_code}, {"simplify", ir::simplify},
-      {"fold_weights", ir::fold_weights},  {"cancel_reshapes", ir::cancel_reshapes},
-      {"group_slices", ir::group_slices},  {"float16", ir::narrow_to_float16},
-      {"optimize", ir::optimize},
+      {"dead_code", ir::remove_dead_code},        {"simplify", ir::simplify},
+      {"fold_weights", ir::fold_weights},         {"cancel_reshapes", ir::cancel_reshapes},
+      {"group_slices", ir::group_slices},         {"float16", ir::narrow_to_float16},
+      {"fold_batch_norms", ir::fold_batch_norms}, {"optimize", ir::optimize},
   };
   check_goldens("tests/lowering/goldens", [](Scanner command, const std::string& input) {
     ir::Graph graph = ir::parse_graph(input);

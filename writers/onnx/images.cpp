@@ -96,7 +96,8 @@ Tensors resize_node(const ir::Resize& op, const Site& at) {
     return at.node("Resize", in,
                    {{"mode", "nearest"}, {"coordinate_transformation_mode", "asymmetric"}, {"nearest_mode", "floor"}});
   }
-  if (op.antialias || !(op.filter == kLinear || (op.filter == kCubic && x.rank() == 4))) return {};
+  if (op.antialias || !is_floating(x.dtype()) || !(op.filter == kLinear || (op.filter == kCubic && x.rank() == 4)))
+    return {};
   return at.node("Resize", in,
                  {{"mode", op.filter == kLinear ? "linear" : "cubic"},
                   {"coordinate_transformation_mode", op.align_corners ? "align_corners" : "half_pixel"}});
@@ -120,6 +121,7 @@ Tensors grid_sample_node(const ir::GridSample& op, const Site& at) {
 }
 
 Tensors roi_align_node(const ir::RoiAlign& op, const Site& at) {
+  if (at.version >= 22) return {};  // ONNX Runtime has no kernel for the newer one.
   ir::Attributes attributes{{"output_height", op.bins[0]},
                             {"output_width", op.bins[1]},
                             {"spatial_scale", op.scale},

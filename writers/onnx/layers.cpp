@@ -15,8 +15,12 @@ namespace {
 Tensors group_norm_node(const ir::GroupNorm& op, const Site& at) {
   const Tensor x = at.in[0];
   if (op.groups == x.size(1) && x.rank() > 2) return at.node("InstanceNormalization", at.in, {{"epsilon", op.epsilon}});
-  if (at.version >= 21 && op.groups.is_constant() && x.rank() > 2 && certainly(x.size(0) > 0))
-    return at.node("GroupNormalization", at.in, {{"num_groups", op.groups.constant()}, {"epsilon", op.epsilon}});
+  if (at.version >= 21 && op.groups.is_constant() && x.rank() > 2 && certainly(x.size(0) > 0)) {
+    // ONNX takes the variance as a difference of squares, which is accurate only about a mean of zero.
+    const Tensor centred = cast(reshape(Moments(in_groups(x, op.groups), {2}).deviations, x.shape()), x.dtype());
+    return at.node("GroupNormalization", {centred, at.in[1], at.in[2]},
+                   {{"num_groups", op.groups.constant()}, {"epsilon", op.epsilon}});
+  }
   const Tensor standard = reshape(group_norm(in_groups(x, op.groups), op.groups, {}, {}, op.epsilon), x.shape());
   return {standard * along_axis(at.in[1], 1, x.rank()) + along_axis(at.in[2], 1, x.rank())};
 }
@@ -38,7 +42,12 @@ Tensors attention_node(const ir::Attention& op, const Site& at) {
     const Tensor hidden = ir::causal_bias(in[0], in[1]);
     in = {in[0], in[1], in[2], in.size() > 3 ? in[3] + hidden : hidden};
   }
-  if (in.size() > 3) in[3] = broadcast_to(in[3], joined(part_of(in[3].shape(), 0, -2), lengths));
+  if (in.size() > 3) {
+    // ONNX Runtime takes the lowest float for minus infinity. In PyTorch, a row of those sees every key.
+    const double lowest = lowest_value(in[3].dtype());
+    const Tensor bias = where(in[3] == lowest, lowest * (1 - epsilon(in[3].dtype())), in[3]);
+    in[3] = broadcast_to(bias, joined(part_of(bias.shape(), 0, -2), lengths));
+  }
   return at.node("Attention", in, {{"scale", op.scale}, {"is_causal", is_causal}});
 }
 

@@ -11,6 +11,9 @@ using Normalized = std::tuple<Tensor, Tensor, Tensor>;  // With the mean, and 1 
 
 Tensor nothing(DType dtype) { return zeros({0}, dtype); }
 
+// Some kernels also give a scratch tensor.
+Value with_scratch(const Normalized& all) { return to_value(std::tuple_cat(all, std::tuple(nothing(kUInt8)))); }
+
 Normalized with_statistics(Tensor y, const Moments& moments, double eps, const Shape& shape) {
   return {y, cast(reshape(moments.mean, shape), y.dtype()),
           cast(reshape(rsqrt(moments.variance + eps), shape), y.dtype())};
@@ -48,7 +51,7 @@ void lower_batch_norm(Registry& lower) {
   constexpr std::string_view kInput = "Tensor input, Tensor? weight, Tensor? bias";
   const std::string tracked = fmt::format("{}, Tensor? running_mean, Tensor? running_var", kInput);
   const std::string whole = tracked + ", bool training, float momentum, float eps, bool cudnn_enabled=True";
-  // Each name gives its own selection of the results, and some of them a scratch tensor too.
+  // Each name gives its own selection of the results.
   const auto variant = [&](const char* name, Value (*results)(const Normalized&)) {
     lower(fmt::format("aten::{}({}) -> Tensor", name, whole),
           [results](Tensor input, optional<Tensor> weight, optional<Tensor> bias, optional<View*> mean,
@@ -57,10 +60,19 @@ void lower_batch_norm(Registry& lower) {
           });
   };
   variant("batch_norm", [](const Normalized& all) { return to_value(std::get<0>(all)); });
-  variant("cudnn_batch_norm",
-          [](const Normalized& all) { return to_value(std::tuple_cat(all, std::tuple(nothing(kUInt8)))); });
-  for (const char* name : {"native_batch_norm", "_native_batch_norm_legit", "miopen_batch_norm"})
-    variant(name, to_value<Normalized>);
+  variant("cudnn_batch_norm", with_scratch);
+  variant("native_batch_norm|_native_batch_norm_legit|miopen_batch_norm", to_value<Normalized>);
+  // These have their mode in their name.
+  const auto fixed = [&](const char* name, bool training, Value (*results)(const Normalized&)) {
+    lower(fmt::format("aten::{}({}, float momentum, float eps) -> (Tensor, ...)", name, tracked),
+          [=](Tensor input, optional<Tensor> weight, optional<Tensor> bias, optional<View*> mean,
+              optional<View*> variance, Tensor momentum, double eps) {
+            return results(native_batch_norm(input, weight, bias, mean, variance, training, momentum, eps));
+          });
+  };
+  fixed("_native_batch_norm_legit_no_training", false, to_value<Normalized>);
+  fixed("_batch_norm_no_update", false, with_scratch);
+  fixed("_batch_norm_with_update", true, with_scratch);
 
   lower(fmt::format("aten::_native_batch_norm_legit.no_stats({}, bool training, float momentum, float eps) -> "
                     "(Tensor, Tensor, Tensor)",
@@ -68,11 +80,6 @@ void lower_batch_norm(Registry& lower) {
         [](Tensor input, optional<Tensor> weight, optional<Tensor> bias, bool training, Tensor momentum, double eps) {
           return native_batch_norm(input, weight, bias, {}, {}, training, momentum, eps);
         });
-  lower(fmt::format(
-            "aten::_native_batch_norm_legit_no_training({}, float momentum, float eps) -> (Tensor, Tensor, Tensor)",
-            tracked),
-        [](Tensor input, optional<Tensor> weight, optional<Tensor> bias, View* mean, View* variance, Tensor momentum,
-           double eps) { return native_batch_norm(input, weight, bias, mean, variance, false, momentum, eps); });
   lower(fmt::format("aten::_native_batch_norm_legit_functional({}) -> (Tensor, Tensor, Tensor, Tensor, Tensor)", whole),
         [](Tensor input, optional<Tensor> weight, optional<Tensor> bias, Tensor mean, Tensor variance, bool training,
            Tensor momentum, double eps) {

@@ -91,6 +91,8 @@ std::pair<Tensor, Tensor> position_sensitive_roi_align(Tensor input, Tensor rois
 Tensor deform_conv2d(Tensor input, Tensor weight, Tensor offset, Tensor mask, Tensor bias, const Size& stride_h,
                      const Size& stride_w, const Size& pad_h, const Size& pad_w, const Size& dilation_h,
                      const Size& dilation_w, int64_t groups, const Size& offset_groups, bool use_mask) {
+  require(input.rank() == 4 && weight.rank() == 4 && offset.rank() == 4, "cannot deform a convolution of {}",
+          input.type());
   const Size images = input.size(0) * offset_groups;
   const Shape kernel = part_of(weight.shape(), 2);
   const Shape windows = part_of(offset.shape(), 2);

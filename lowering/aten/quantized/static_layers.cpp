@@ -21,7 +21,8 @@ Tensor requantize(Tensor real, Tensor like, Tensor scale, Tensor zero_point) {
 // Integer kernels add the bias to their sums, so it must be int32 in their scale. Gives nothing if it does not fit.
 optional<Tensor> bias_in_integers(Tensor bias, Tensor input_scale, Tensor weight_scale) {
   const optional<double> unit = known_number(input_scale);
-  if (!unit || known_data(bias) == nullptr || known_data(weight_scale) == nullptr) return std::nullopt;
+  if (!unit || weight_scale.numel() == 0 || known_data(bias) == nullptr || known_data(weight_scale) == nullptr)
+    return std::nullopt;
   std::vector<double> scales = known_data(weight_scale)->floats();
   for (double& scale : scales) scale *= *unit;
   std::vector<double> steps = known_data(bias)->floats();

@@ -27,11 +27,19 @@ Tensor step_of(const Resize& how, const Size& from, const Size& to, std::optiona
   return where(is_disregarded, ratio, full({}, 1.0 / *scale, dtype));
 }
 
+// PyTorch filters bytes in fixed point, with as many bits as leave the largest weight within int16.
+Tensor in_fixed_point(Tensor weights) {
+  const Tensor largest = reduce_max(weights, {0, 1});
+  const Tensor unit = pow(2, minimum(ceil(log(32767.5 / largest) / std::numbers::ln2) - 1, 22));
+  return trunc(weights * unit + 0.5 * sign(weights)) / unit;
+}
+
 Tensor resize_axis(const Resize& how, Tensor x, int64_t axis, std::optional<Tensor> scale) {
   const Size from = x.size(axis);
   const Size to = how.sizes[axis - 2];
   if (from == to && !scale) return x;
-  const DType dtype = x.dtype() == kFloat64 ? kFloat64 : kFloat32;
+  const bool is_fixed_point = x.dtype() == kUInt8 && how.filter >= kLinear;
+  const DType dtype = x.dtype() == kFloat64 || is_fixed_point ? kFloat64 : kFloat32;
   const Tensor step = step_of(how, from, to, scale, dtype);
   const Tensor corners = iota(to, dtype) * step;
   const Tensor centres = (iota(to, dtype) + 0.5) * step;
@@ -41,7 +49,8 @@ Tensor resize_axis(const Resize& how, Tensor x, int64_t axis, std::optional<Tens
   // To antialias is to stretch the filter over the step, and to leave out the cells beyond the border.
   const int64_t radius = how.filter == kLinear ? 1 : how.filter == kCubic ? 2 : 3;
   const Size reach = radius * (how.antialias ? ceil_div(from, max(how.align_corners ? to - 1 : to, 1)) : 1);
-  const Tensor position = unsqueeze(how.align_corners && !how.antialias ? corners : centres - 0.5, 1);
+  Tensor position = unsqueeze(how.align_corners && !how.antialias ? corners : centres - 0.5, 1);
+  if (how.filter == kLinear && !how.antialias) position = clamp(position, 0, from - 1);
   const Tensor cells = floor(position) + (iota(2 * reach, dtype) - (reach - 1));
   const Tensor inside = clamp(cells, 0, from - 1);
   Tensor weights = weight_at(how.filter, (cells - position) / (how.antialias ? maximum(step, 1) : 1), how.antialias);
@@ -49,8 +58,10 @@ Tensor resize_axis(const Resize& how, Tensor x, int64_t axis, std::optional<Tens
     weights = where(cells == inside, weights, 0);
     weights = weights / reduce_sum(weights, {1}, kKeepDims);
   }
+  if (is_fixed_point) weights = in_fixed_point(weights);
   weights = reshape(weights, joined(weights.shape(), Shape(x.rank() - 1 - axis, 1)));
-  return reduce_sum(take(x, axis, cast(inside, kInt64)) * weights, {axis + 1});
+  const Tensor sum = reduce_sum(take(x, axis, cast(inside, kInt64)) * weights, {axis + 1});
+  return is_fixed_point ? cast(clamp(sum + 0.5, 0, 255), kUInt8) : sum;
 }
 
 Tensor resize_axes(const Resize& how, Tensor image, const std::vector<std::optional<Tensor>>& scales) {
@@ -83,7 +94,9 @@ TensorType Resize::infer(Operands in) const {
   require_operands(in, 1, 1);
   require(in[0].rank() == std::ssize(sizes) + 2 && possibly(product(sizes) > 0), "cannot resize {} to {}", in[0].type(),
           sizes);
-  require(filter <= kNearestExact || is_floating(in[0].dtype()), "cannot interpolate {}", in[0].type());
+  const bool takes_bytes = sizes.size() == 2 && (antialias || filter == kLinear);
+  require(filter <= kNearestExact || is_floating(in[0].dtype()) || (in[0].dtype() == kUInt8 && takes_bytes),
+          "cannot interpolate {}", in[0].type());
   return {in[0].dtype(), joined(part_of(in[0].shape(), 0, 2), sizes)};
 }
 
