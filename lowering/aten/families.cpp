@@ -14,7 +14,7 @@ Family lower_indexing, lower_scatter, lower_embedding, lower_random, lower_prims
 
 // Mathematics.
 Family lower_arithmetic, lower_logic, lower_functions, lower_reductions, lower_scans, lower_sorting, lower_counting,
-    lower_distances, lower_losses, lower_complex, lower_fourier, lower_special;
+    lower_distances, lower_losses, lower_complex, lower_fourier, lower_special, lower_norms;
 
 // Neural networks.
 Family lower_attention, lower_einsum, lower_linear_algebra, lower_sampling, lower_recurrent;
@@ -61,6 +61,7 @@ Registry standard_operators() {
            lower_complex,
            lower_fourier,
            lower_special,
+           lower_norms,
 
            // Neural networks.
            lower_attention,

@@ -57,20 +57,18 @@ struct Binary {
 };
 
 constexpr Binary kOnNumbers[] = {
-    {"mul|multiply|prims::mul", operator* },
-     {"div|divide|true_divide", operator/ }, {"prims::div", trunc_div}, {"floor_divide", floor_div},
-      {
-          "remainder|prims::remainder",
-          operator% },
-          {"fmod|prims::fmod", fmod},
-          {"maximum|max|prims::maximum", maximum},
-          {"minimum|min|prims::minimum", minimum},
-          {"fmax|prims::fmax", [](Tensor a, Tensor b) { return where(is_nan(b) | (a > b), a, b); }},
-          {"fmin|prims::fmin", [](Tensor a, Tensor b) { return where(is_nan(b) | (a < b), a, b); }},
-          {"atan2|arctan2|prims::atan2", atan2},
-          {"copysign", copy_sign},
-          {"prims::pow", power},
-     };
+    {"mul|multiply|prims::mul", [](Tensor a, Tensor b) { return a * b; }},
+    {"div|divide|true_divide", [](Tensor a, Tensor b) { return a / b; }},
+    {"remainder|prims::remainder", [](Tensor a, Tensor b) { return a % b; }},
+    {"floor_divide", floor_div},
+    {"fmod|prims::fmod", fmod},
+    {"maximum|max|prims::maximum", maximum},
+    {"minimum|min|prims::minimum", minimum},
+    {"fmax|prims::fmax", [](Tensor a, Tensor b) { return where(is_nan(b) | (a > b), a, b); }},
+    {"fmin|prims::fmin", [](Tensor a, Tensor b) { return where(is_nan(b) | (a < b), a, b); }},
+    {"atan2|arctan2|prims::atan2", atan2},
+    {"copysign", copy_sign},
+};
 
 constexpr Binary kOnFloats[] = {
     {"hypot|prims::hypot", hypot},
@@ -99,6 +97,8 @@ void lower_arithmetic(Registry& lower) {
   lower("aten::_add_relu(Tensor self, Tensor other, Scalar alpha=1) -> Tensor",
         [](Tensor self, Tensor other, Tensor alpha) { return relu(add(self, other, alpha)); });
   lower("aten::div|divide(Tensor self, Tensor other, *, str? rounding_mode) -> Tensor", divide);
+  lower("prims::div(Tensor self, Tensor other) -> Tensor", trunc_div);
+  lower("prims::pow(Tensor self, Tensor other) -> Tensor", power);
   lower("aten::pow(Tensor self, Tensor exponent) -> Tensor", power);
   lower("aten::float_power(Tensor self, Tensor exponent) -> Tensor", float_power);
   lower("aten::addcmul(Tensor self, Tensor tensor1, Tensor tensor2, *, Scalar value=1) -> Tensor",

@@ -10,13 +10,10 @@ namespace torchport {
 namespace {
 
 // In PyTorch these share their operand's memory. Here they cannot, so a write to either is refused.
-constexpr std::pair<const char*, Tensor (*)(Tensor)> kViews[] = {{"real|prims::real", real}, {"imag|prims::imag", imag},
-                                                                 {"conj|_conj", conj},
-                                                                 {
-                                                                     "_neg_view",
-                                                                     operator- },
-                                                                     {"view_as_real", as_pairs},
-                                                                     {"view_as_complex", from_pairs},
+constexpr std::pair<const char*, Tensor (*)(Tensor)> kViews[] = {
+    {"real|prims::real", real}, {"imag|prims::imag", imag},
+    {"conj|_conj", conj},       {"_neg_view", [](Tensor x) { return -x; }},
+    {"view_as_real", as_pairs}, {"view_as_complex", from_pairs},
 };
 
 Tensor angle(Tensor x) {

@@ -91,7 +91,7 @@ Tensor histogram(Tensor points, const Tensors& edges, optional<Tensor> weights, 
     const Tensor x = select(points, 1, i);
     const Size bins = shape.emplace_back(edges[i].size(0) - 1);
     cell = cell * bins + clamp(search_sorted(edges[i], x, /*count_equal=*/true) - 1, 0, bins - 1);
-    is_inside = is_inside & extent(edges[i]).contains(x);
+    is_inside = is_inside & Interval{select(edges[i], 0, 0), select(edges[i], 0, -1)}.contains(x);
     volumes = unsqueeze(volumes, -1) * differences(edges[i], 0);
   }
   const Tensor totals =

@@ -18,7 +18,7 @@ constexpr std::pair<const char*, ir::Function> kFunctions[] = {
     {"abs|absolute|prims::abs", kAbs},
     {"floor|prims::floor", kFloor},
     {"ceil|prims::ceil", kCeil},
-    {"prims::round", kRound},
+    {"round|prims::round", kRound},
     {"sqrt|prims::sqrt", kSqrt},
     {"rsqrt|prims::rsqrt", kRsqrt},
     {"reciprocal|prims::reciprocal", kReciprocal},
@@ -72,7 +72,6 @@ constexpr Formula kOnFloats[] = {
     {"exp2|special_exp2|prims::exp2", [](Tensor x) { return pow(2, x); }},
     {"log10|prims::log10", [](Tensor x) { return log(x) / std::numbers::ln10; }},
     {"log2|prims::log2", [](Tensor x) { return log(x) / std::numbers::ln2; }},
-    {"prims::cbrt", [](Tensor x) { return copy_sign(pow(abs(x), 1.0 / 3), x); }},
     {"deg2rad", [](Tensor x) { return x * (pi / 180); }},
     {"rad2deg", [](Tensor x) { return x * (180 / pi); }},
     {"sinc|special_sinc", [](Tensor x) { return where(x == 0, 1, sin(x * pi) / (x * pi)); }},
@@ -166,6 +165,7 @@ void lower_functions(Registry& lower) {
   for (const auto& row : kFunctions) lower(schema(row.first), [&row](Tensor x) { return apply(row.second, {x}); });
   for (const Formula& row : kOnNumbers) lower(schema(row.names), row.formula);
   for (const Formula& row : kOnFloats) lower(schema(row.names), [&row](Tensor x) { return in_floats(row.formula, x); });
+  lower("prims::cbrt(Tensor self) -> Tensor", [](Tensor x) { return copy_sign(pow(abs(x), 1.0 / 3), x); });
   lower("aten::positive(Tensor(a) self) -> Tensor(a)", [](Tensor x) { return x; });
   lower("aten::round|special_round(Tensor self, *, int decimals=0) -> Tensor", round_to);
   lower("aten::logit|special_logit(Tensor self, float? eps=None) -> Tensor", logit);

@@ -44,23 +44,21 @@ Condition are_equal(Tensor a, Tensor b) {
 }
 
 constexpr std::pair<const char*, Tensor (*)(Tensor, Tensor)> kBinary[] = {
-    {"eq|prims::eq", operator== },
-     {"ne|not_equal|prims::ne", operator!= },
-      {"lt|less|prims::lt", operator<},
-       {"le|less_equal|prims::le", operator<= },
-        {"gt|greater|prims::gt", operator> },
-         {"ge|greater_equal|prims::ge", operator>= },
-          {"logical_and", [](Tensor a, Tensor b) { return cast(a, kBool) & cast(b, kBool); }},
-          {"logical_or", [](Tensor a, Tensor b) { return cast(a, kBool) | cast(b, kBool); }},
-          {"logical_xor", [](Tensor a, Tensor b) { return cast(a, kBool) ^ cast(b, kBool); }},
-          {"bitwise_and|__and__|prims::bitwise_and", operator& },
-           {"bitwise_or|__or__|prims::bitwise_or", operator| },
-            {
-                "bitwise_xor|__xor__|prims::bitwise_xor",
-                operator^ },
-                {"bitwise_left_shift|__lshift__|prims::shift_left", shift_left},
-                {"bitwise_right_shift|__rshift__|prims::shift_right_arithmetic", shift_right},
-           };
+    {"eq|prims::eq", [](Tensor a, Tensor b) { return a == b; }},
+    {"ne|not_equal|prims::ne", [](Tensor a, Tensor b) { return a != b; }},
+    {"lt|less|prims::lt", [](Tensor a, Tensor b) { return a < b; }},
+    {"le|less_equal|prims::le", [](Tensor a, Tensor b) { return a <= b; }},
+    {"gt|greater|prims::gt", [](Tensor a, Tensor b) { return a > b; }},
+    {"ge|greater_equal|prims::ge", [](Tensor a, Tensor b) { return a >= b; }},
+    {"bitwise_and|__and__|prims::bitwise_and", [](Tensor a, Tensor b) { return a & b; }},
+    {"bitwise_or|__or__|prims::bitwise_or", [](Tensor a, Tensor b) { return a | b; }},
+    {"bitwise_xor|__xor__|prims::bitwise_xor", [](Tensor a, Tensor b) { return a ^ b; }},
+    {"bitwise_left_shift|__lshift__|prims::shift_left", shift_left},
+    {"bitwise_right_shift|__rshift__|prims::shift_right_arithmetic", shift_right},
+    {"logical_and", [](Tensor a, Tensor b) { return cast(a, kBool) & cast(b, kBool); }},
+    {"logical_or", [](Tensor a, Tensor b) { return cast(a, kBool) | cast(b, kBool); }},
+    {"logical_xor", [](Tensor a, Tensor b) { return cast(a, kBool) ^ cast(b, kBool); }},
+};
 
 }  // namespace
 

@@ -5,6 +5,7 @@
 #include "lowering/ir/build/control.h"
 #include "lowering/ir/build/formulas.h"
 #include "lowering/ir/build/indexing.h"
+#include "lowering/ir/build/layers.h"
 #include "lowering/ir/build/scans.h"
 #include "lowering/ir/build/statistics.h"
 
@@ -20,6 +21,12 @@ Tensor reduced(Tensor losses, int64_t reduction) {
   require(kNone <= reduction && reduction <= kSum, "{} is not a reduction", reduction);
   if (reduction == kNone) return losses;
   return cast((reduction == kMean ? reduce_mean : reduce_sum)(widened(losses), axes_of(losses), false), losses.dtype());
+}
+
+// Stands for a result that only the backward pass reads.
+Value for_gradients() {
+  static const Lost kLost{Diagnostic{"what a loss keeps for its gradient does not convert"}};
+  return &kLost;
 }
 
 Tensor huber(Tensor error, Tensor delta) {
@@ -220,13 +227,37 @@ void lower_class_losses(Registry& lower) {
                    bool zero_infinity) {
             return ctc(x, targets, vector(times), vector(lengths), blank, reduction, zero_infinity);
           });
-    // The second result is kept for the backward pass, which is also all that `zero_infinity` changes here.
+    // Here `zero_infinity` changes only the gradient.
     lower(fmt::format("aten::_ctc_loss({}, bool zero_infinity=False) -> (Tensor, Tensor)", operands),
           [vector](Tensor x, Tensor targets, const Value& times, const Value& lengths, int64_t blank, bool /*zero*/) {
-            static const Lost kTable{Diagnostic{"the table that `ctc_loss` keeps for its gradient does not convert"}};
-            return std::pair(ctc(x, targets, vector(times), vector(lengths), blank, kNone, false), Value(&kTable));
+            return std::pair(ctc(x, targets, vector(times), vector(lengths), blank, kNone, false), for_gradients());
           });
   }
+}
+
+// `linear_cross_entropy`, which PyTorch works through in chunks to save memory. It can also prepare three gradients.
+void lower_chunked_losses(Registry& lower) {
+  constexpr auto kOperands = "Tensor input, Tensor linear_weight, Tensor target, Tensor? linear_bias, Tensor? weight";
+  constexpr auto kChunking = "int batch_chunk_size, str acc_policy, ScalarType acc_dtype";
+  lower(fmt::format("torch_nn::_linear_cross_entropy_batch_chunked_no_reduction({}, int ignore_index, {}) -> Tensor",
+                    kOperands, kChunking),
+        [](Tensor x, Tensor matrix, Tensor target, optional<Tensor> bias, optional<Tensor> weight, const Size& ignored,
+           const Value& /*size*/, const Value& /*policy*/, const Value& /*dtype*/) {
+          return cross_entropy(linear(x, matrix, bias), target, weight, kNone, ignored, 0);
+        });
+  lower(fmt::format("torch_nn::_linear_cross_entropy_batch_chunked({}, str reduction, int ignore_index, float "
+                    "label_smoothing, {}, "
+                    "bool allow_retain_graph, bool compute_input_grad, bool compute_linear_weight_grad, "
+                    "bool compute_linear_bias_grad) -> (Tensor, Tensor, Tensor, Tensor)",
+                    kOperands, kChunking),
+        [](Tensor x, Tensor matrix, Tensor target, optional<Tensor> bias, optional<Tensor> weight,
+           std::string_view reduction, const Size& ignored, double smoothing, const Value& /*size*/,
+           const Value& /*policy*/, const Value& /*dtype*/, bool /*retains*/, bool /*of_input*/, bool /*of_matrix*/,
+           bool /*of_bias*/) {
+          const Tensor loss = cross_entropy(linear(x, matrix, bias), target, weight, reduction == "sum" ? kSum : kMean,
+                                            ignored, smoothing);
+          return std::tuple(loss, for_gradients(), for_gradients(), for_gradients());
+        });
 }
 
 }  // namespace
@@ -235,6 +266,7 @@ void lower_losses(Registry& lower) {
   lower_elementwise_losses(lower);
   lower_margin_losses(lower);
   lower_class_losses(lower);
+  lower_chunked_losses(lower);
 }
 
 }  // namespace torchport

@@ -1,8 +1,4 @@
-// Sums, extremes, moments and norms over axes, and softmax.
-//
-// Nearly all of these take a missing or empty list of dims to mean every axis.
-#include <cmath>
-
+// Sums, extremes and moments over axes, and softmax.
 #include "lowering/aten/prelude.h"
 #include "lowering/ir/build/formulas.h"
 #include "lowering/ir/build/statistics.h"
@@ -12,8 +8,6 @@ namespace {
 
 using Dims = optional<Ints>;
 using Reduction = Tensor (*)(Tensor, const Ints&, bool);
-
-Ints axes_meant(Tensor x, const Dims& dims) { return !dims || dims->empty() ? axes_of(x) : sorted_axes(x, *dims); }
 
 // Integers add up in int64 and narrow floats in float32, unless a dtype is given.
 Tensor total(Reduction reduce, Tensor x, const Dims& dims, bool keepdim, optional<DType> dtype) {
@@ -108,50 +102,6 @@ void lower_moments(Registry& lower, std::string_view name, bool takes_root, bool
   lower(schema("int[1]? dim=None, *, Scalar? correction=None, bool keepdim=False"), moments);
 }
 
-Tensor norm(Tensor x, optional<double> p, const Dims& dims, bool keepdim, optional<DType> dtype) {
-  return vector_norm(cast(x, dtype), p.value_or(2), axes_meant(x, dims), keepdim);
-}
-
-// Order 1 is the largest sum down a column, and infinity the largest along a row; negative orders take the smallest.
-Tensor matrix_norm(Tensor x, double order, const Ints& dims, bool keepdim, optional<DType> dtype) {
-  require(dims.size() == 2, "a matrix norm needs two axes");
-  require(std::abs(order) == 1 || std::isinf(order), "a matrix norm of order {} does not convert", order);
-  const size_t summed = std::isinf(order) ? 1 : 0;
-  const Tensor sums = norm(x, 1, Ints{dims[summed]}, kKeepDims, dtype);
-  return drop_axes(vector_norm(sums, order * kInfinity, {dims[1 - summed]}, kKeepDims), dims, keepdim);
-}
-
-void lower_norms(Registry& lower) {
-  constexpr auto kRest = "bool keepdim=False, ScalarType? dtype=None) -> Tensor";
-  lower("aten::norm(Tensor self, Scalar? p, *, ScalarType dtype) -> Tensor",
-        [](Tensor x, optional<double> p, DType dtype) { return norm(x, p, {}, false, dtype); });
-  lower(fmt::format("aten::norm(Tensor self, Scalar? p=2, int[1]? dim=None, {}", kRest), norm);
-  lower(fmt::format("aten::linalg_vector_norm(Tensor self, Scalar ord=2, int[1]? dim=None, {}", kRest), norm);
-  lower(fmt::format("aten::linalg_matrix_norm(Tensor self, Scalar ord, int[] dim=[-2, -1], {}", kRest), matrix_norm);
-  lower(fmt::format("aten::linalg_norm(Tensor self, Scalar? ord=None, int[1]? dim=None, {}", kRest),
-        [](Tensor x, optional<double> order, const Dims& dims, bool keepdim, optional<DType> dtype) {
-          const Ints axes = dims.value_or(axes_of(x));
-          return order && axes.size() == 2 ? matrix_norm(x, *order, axes, keepdim, dtype)
-                                           : norm(x, order, axes, keepdim, dtype);
-        });
-  const auto named = [](Tensor x, std::string_view order, const Dims& dims, bool keepdim, optional<DType> dtype) {
-    require(order == "fro", "the matrix norm `{}` does not convert", order);
-    return norm(x, 2, dims, keepdim, dtype);
-  };
-  lower(fmt::format("aten::linalg_norm(Tensor self, str ord, int[1]? dim=None, {}", kRest), named);
-  lower(fmt::format("aten::linalg_matrix_norm(Tensor self, str ord='fro', int[] dim=[-2, -1], {}", kRest), named);
-  lower("aten::frobenius_norm(Tensor self, int[1] dim=[], bool keepdim=False) -> Tensor",
-        [](Tensor x, const Ints& dims, bool keepdim) { return norm(x, 2, dims, keepdim, {}); });
-  lower("aten::norm_except_dim(Tensor v, int pow=2, int dim=0) -> Tensor", [](Tensor x, double p, int64_t dim) {
-    return dim == -1 ? vector_norm(x, p, axes_of(x)) : vector_norm(x, p, axes_except(x.rank(), {dim}), kKeepDims);
-  });
-  lower("aten::renorm(Tensor self, Scalar p, int dim, Scalar maxnorm) -> Tensor",
-        [](Tensor x, double p, int64_t dim, Tensor most) {
-          const Tensor size = vector_norm(x, p, axes_except(x.rank(), {x.axis(dim)}), kKeepDims);
-          return x * where(size > most, most / (size + 1e-7), 1);
-        });
-}
-
 void lower_softmax(Registry& lower) {
   for (const auto& row : {std::pair("softmax", &softmax), std::pair("log_softmax", &log_softmax)}) {
     lower(fmt::format("aten::{0}|special_{0}(Tensor self, int dim, ScalarType? dtype=None) -> Tensor", row.first),
@@ -197,7 +147,6 @@ void lower_reductions(Registry& lower) {
   lower_moments(lower, "std", /*takes_root=*/true, /*gives_mean=*/false);
   lower_moments(lower, "var_mean", /*takes_root=*/false, /*gives_mean=*/true);
   lower_moments(lower, "std_mean", /*takes_root=*/true, /*gives_mean=*/true);
-  lower_norms(lower);
   lower_softmax(lower);
   lower_primitive_reductions(lower);
 }

@@ -77,6 +77,10 @@ Tensor vector_norm(Tensor x, double p, const Ints& axes, bool keep_dims) {
   return cast(wide_norm(widened(as_floating(x)), p, axes, keep_dims), component_of(floating_type({x})));
 }
 
+Ints axes_meant(Tensor x, const std::optional<Ints>& dims) {
+  return !dims || dims->empty() ? axes_of(x) : sorted_axes(x, *dims);
+}
+
 Tensor drop_axes(Tensor x, const Ints& axes, bool keep_dims) {
   if (keep_dims) return x;
   Shape shape;

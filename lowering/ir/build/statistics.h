@@ -24,6 +24,8 @@ Tensor variance(Tensor x, const Ints& axes, Tensor correction, bool keep_dims = 
 /// The p-norm, where `p` may also be 0, negative or infinite.
 Tensor vector_norm(Tensor x, double p, const Ints& axes, bool keep_dims = false);
 
+/// The axes that PyTorch reduces when it is given `dims`: all of them, if that is missing or empty.
+Ints axes_meant(Tensor x, const std::optional<Ints>& dims);
 /// `x` without the `axes`, which have size 1, unless it is to keep them.
 Tensor drop_axes(Tensor x, const Ints& axes, bool keep_dims);
 

@@ -1,0 +1,108 @@
+"""Traps in ordering, scans, long transforms and special functions, beyond the small and tame operator samples."""
+
+import torch
+from torch import Tensor, fft, linalg, nn, randn, special
+from torch.nn import functional
+
+from traps_kit import NO_PT2, Four, Three, Trap, Two, ints
+
+
+class NanOrdering(nn.Module):
+    """NaN sorts above infinity, yet is also the smallest element, and the first one wins."""
+
+    def forward(self, x: Tensor) -> Four:
+        return x.sort(stable=True, descending=True)[1], x.argmin(1), x.nanmedian(1)[0], x.cummax(1)[1]
+
+
+class ScansAndSearches(nn.Module):
+    """These take as many steps as the run-time length has bits."""
+
+    def forward(self, x: Tensor) -> Four:
+        places = torch.searchsorted(x.sort()[0], x + 1, right=True)
+        return x.cumprod(1), x.logcumsumexp(1), places, torch.isin(x, x[0] * 2)
+
+
+class ShiftsPastTheWidth(nn.Module):
+    """A shift that is negative or too long leaves only the sign."""
+
+    def forward(self, x: Tensor, bits: Tensor) -> Three:
+        return x << bits, x >> bits, x.to(torch.int8) << bits.to(torch.int8)
+
+
+class LongTransform(nn.Module):
+    """A long FFT keeps its digits at a length that is no power of two."""
+
+    def forward(self, wave: Tensor) -> Two:
+        spectrum = fft.rfft(wave, norm="ortho")
+        return torch.view_as_real(spectrum), fft.irfft(spectrum * 1j, n=wave.size(1), norm="ortho")
+
+
+class InverseStft(nn.Module):
+    """Overlapping frames are divided by the sum of their windows' squares, and cut to a length."""
+
+    def forward(self, wave: Tensor) -> Tensor:
+        window = torch.hann_window(400)
+        spectra = torch.stft(wave, 512, 160, 400, window, return_complex=True)
+        return torch.istft(torch.polar(spectra.abs().sqrt(), spectra.angle()), 512, 160, 400, window, length=1500)
+
+
+class SpectralWrites(nn.Module):
+    """A slice of a complex tensor is a view, as Fourier neural operators rely on."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.gain = nn.Parameter(randn(3, 3, 2, 2, 2))
+
+    def forward(self, x: Tensor) -> Tensor:
+        spectrum = fft.rfft2(x)
+        mixed = torch.zeros_like(spectrum)
+        mixed[:, :, :2, :2] = torch.einsum("bixy,ioxy->boxy", spectrum[:, :, :2, :2], torch.view_as_complex(self.gain))
+        return fft.irfft2(mixed, s=[x.size(2), x.size(3)])
+
+
+class FarTails(nn.Module):
+    """Special functions keep their digits from very small arguments to very large ones."""
+
+    def forward(self, x: Tensor) -> Four:
+        return (
+            special.log_ndtr(-x) + x.lgamma(),
+            special.erfcx(x).log() + special.ndtri(1 / (2 + x)),
+            special.i1e(x).log() - special.scaled_modified_bessel_k0(x),
+            torch.igamma(x, x * 1.01),
+        )
+
+
+class MatrixNorms(nn.Module):
+    """The order of the two axes matters to the 1-norm; the other two need singular values."""
+
+    def forward(self, x: Tensor) -> Three:
+        return linalg.matrix_norm(x, 1, (2, 0)), linalg.matrix_norm(x, 2), linalg.matrix_norm(x, "nuc", (0, 2), True)
+
+
+class ConcatenatedLabels(nn.Module):
+    """CTC with targets end to end, one of them empty and one too long for its input."""
+
+    def forward(self, x: Tensor, labels: Tensor, times: Tensor, lengths: Tensor) -> Tensor:
+        return functional.ctc_loss(x.log_softmax(2), labels, times, lengths, reduction="none")
+
+
+def with_nans_and_infinities(length: int) -> list[Tensor]:
+    pool = torch.tensor([torch.nan, torch.inf, -torch.inf, -1.0, 0.0, 0.5, 2.0])
+    return [pool[ints(0, 6, 5, length)]]
+
+
+def labelled_frames() -> list[Tensor]:
+    return [randn(20, 4, 5), ints(1, 4, 17), torch.tensor([20, 12, 3, 9]), torch.tensor([6, 5, 6, 0])]
+
+
+TRAPS = [
+    Trap(NanOrdering, with_nans_and_infinities, [(9,), (33,)]),
+    Trap(ScansAndSearches, lambda n: [ints(-4, 4, 3, n) / 2], [(8,), (37,), (2,)]),
+    Trap(ShiftsPastTheWidth, lambda: [ints(-(2**62), 2**62, 4, 1), torch.tensor([-1, 0, 3, 8, 62, 63, 64])]),
+    Trap(LongTransform, lambda n: [randn(1, n)], [(3000,), (1025,)]),
+    Trap(InverseStft, lambda n: [randn(2, n)], [(1600,), (2100,)]),
+    Trap(SpectralWrites, lambda n: [randn(2, 3, n, 8)], [(6,), (9,)]),
+    Trap(FarTails, lambda: [10 ** (torch.rand(64, dtype=torch.float64) * 12 - 8)]),
+    Trap(MatrixNorms, lambda: [randn(3, 4, 5)]),
+    Trap(ConcatenatedLabels, labelled_frames, forms=NO_PT2),
+]
