@@ -55,12 +55,13 @@ Value pop(Cell* list, int64_t index) {
 }
 
 Cell* extend(Cell* list, const Items& more) {
+  checked_length(list->items().size() + more.size());
   std::ranges::copy(more, std::back_inserter(items_to_change(list)));
   return list;
 }
 
 Items repeated(const Items& items, int64_t times) {
-  Items result(repeated_length(items.size(), times));
+  Items result(checked_length(Size(items.size()) * times));
   for (size_t i = 0; i < result.size(); ++i) result[i] = items[i % items.size()];
   return result;
 }
@@ -88,8 +89,7 @@ bool is_before(const Value& a, const Value& b) {
 }
 
 Items sorted(Items items, bool reverse) {
-  std::ranges::stable_sort(items,
-                           [&](const Value& a, const Value& b) { return reverse ? is_before(b, a) : is_before(a, b); });
+  std::ranges::sort(items, [&](const Value& a, const Value& b) { return reverse ? is_before(b, a) : is_before(a, b); });
   return items;
 }
 
@@ -99,7 +99,8 @@ Value to_list(Tensor x) {
     const DType dtype = is_floating(x.dtype()) ? kFloat64 : is_integer(x.dtype()) ? kInt64 : x.dtype();
     return make_growing_list({.data = cast(x, dtype), .holds_numbers = true});
   }
-  Items items(repeated_length(1, x.size(0).constant()));
+  if (x.numel().is_constant()) checked_length(x.numel());
+  Items items(checked_length(x.size(0)));
   for (size_t i = 0; i < items.size(); ++i) items[i] = to_list(select(x, 0, i));
   return make_list(std::move(items));
 }
@@ -127,7 +128,7 @@ void lower_making(Registry& lower) {
   lower("aten::mul.left_t(t[] l, int n) -> t[]", repeated);
   lower("aten::mul.right_(int n, t[] l) -> t[]", [](int64_t n, const Items& list) { return repeated(list, n); });
   lower("aten::sorted(t[] input) -> t[]", [](const Items& input) { return sorted(input, false); });
-  lower("prim::rangelist(int n) -> int[]", [](int64_t n) { return sliced_places(repeated_length(1, n), {}, {}, 1); });
+  lower("prim::rangelist(int n) -> int[]", [](int64_t n) { return sliced_places(checked_length(n), {}, {}, 1); });
   lower("prim::tolist(Tensor self) -> t[]", to_list);
 }
 

@@ -8,15 +8,40 @@
 namespace torchport {
 namespace {
 
-Condition equal_cells(const Cell& a, const Cell& b) {
+// Saved containers may hold themselves, or share their parts many times over, so their number is bounded.
+struct Comparison {
+  Condition values(const Value& a, const Value& b);
+  Condition cells(const Cell& a, const Cell& b);
+  int cells_left = 1000;
+};
+
+Condition Comparison::cells(const Cell& a, const Cell& b) {
   if (&a == &b) return true;
+  require(--cells_left > 0, "these values are too large to compare");
   if (a.kind != b.kind || a.kind == Cell::Kind::kObject || a.items().size() != b.items().size()) return false;
   Condition all = true;
   for (size_t i = 0; i < a.items().size() && possibly(all); ++i) {
     const optional<size_t> place = a.kind == Cell::Kind::kDict ? b.find(a.contents.keys[i]) : i;
-    all = place ? all & equal_values(a.items()[i], b.items()[*place]) : false;
+    all = place ? all & values(a.items()[i], b.items()[*place]) : false;
   }
   return all;
+}
+
+Condition Comparison::values(const Value& a, const Value& b) {
+  require_known(a);
+  require_known(b);
+  if (const auto* maybe = a.get_if<const Maybe*>()) {
+    const auto& [is_present, value] = **maybe;
+    return Condition(choose(is_present, values(value, b).bit(), values(None(), b).bit()));
+  }
+  if (b.is<const Maybe*>()) return values(b, a);
+  if (a.is<Size>() && b.is<Size>()) return equal(std::get<Size>(a), std::get<Size>(b));
+  if (a.is<Cell*>() && b.is<Cell*>()) return cells(*std::get<Cell*>(a), *std::get<Cell*>(b));
+  if ((a.is_number() || a.is<View*>()) && (b.is_number() || b.is<View*>())) {
+    const Tensor left = from_value<Tensor>(a);
+    return as_condition(left == from_value<Tensor>(b));
+  }
+  return identical(a, b);
 }
 
 }  // namespace
@@ -44,28 +69,12 @@ Ints sliced_places(size_t length, optional<int64_t> start, optional<int64_t> end
   return places;
 }
 
-size_t repeated_length(size_t length, int64_t times) {
-  constexpr int64_t kLongest = 1 << 24;
-  const int64_t total = (Size(length) * std::max<int64_t>(times, 0)).constant();
-  require(total <= kLongest, "a list or string of {} items is too long", total);
-  return total;
+size_t checked_length(const Size& length) {
+  constexpr int64_t kLongest = 1 << 22;
+  require(length.constant() <= kLongest, "a list or string of {} items is too long", length);
+  return std::max<int64_t>(length.constant(), 0);
 }
 
-Condition equal_values(const Value& a, const Value& b) {
-  require_known(a);
-  require_known(b);
-  if (const auto* maybe = a.get_if<const Maybe*>()) {
-    const auto& [is_present, value] = **maybe;
-    return Condition(choose(is_present, equal_values(value, b).bit(), equal_values(None(), b).bit()));
-  }
-  if (b.is<const Maybe*>()) return equal_values(b, a);
-  if (a.is<Size>() && b.is<Size>()) return equal(std::get<Size>(a), std::get<Size>(b));
-  if (a.is<Cell*>() && b.is<Cell*>()) return equal_cells(*std::get<Cell*>(a), *std::get<Cell*>(b));
-  if ((a.is_number() || a.is<View*>()) && (b.is_number() || b.is<View*>())) {
-    const Tensor left = from_value<Tensor>(a);
-    return as_condition(left == from_value<Tensor>(b));
-  }
-  return identical(a, b);
-}
+Condition equal_values(const Value& a, const Value& b) { return Comparison().values(a, b); }
 
 }  // namespace torchport

@@ -9,8 +9,8 @@ namespace torchport {
 int64_t checked_index(int64_t index, size_t length);
 /// The places that `start:end:step` picks.
 Ints sliced_places(size_t length, std::optional<int64_t> start, std::optional<int64_t> end, int64_t step);
-/// How many items `length` of them make when repeated `times`. Refuses more than any real program makes.
-size_t repeated_length(size_t length, int64_t times);
+/// `length` as a number. Refuses a list or string that is longer than any real program makes.
+size_t checked_length(const Size& length);
 /// Python's `a == b`.
 Condition equal_values(const Value& a, const Value& b);
 

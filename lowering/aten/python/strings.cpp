@@ -20,6 +20,7 @@ using Text = std::string_view;
 constexpr size_t kNowhere = Text::npos;
 constexpr Text kSpace = " \n\t\f\v\r";
 constexpr int kDeepestShown = 8;
+constexpr size_t kLongestShown = 1 << 16;
 
 // What TorchScript's `str` gives, if that is known now.
 optional<string> shown(const Value& value, int depth = 0) {
@@ -32,13 +33,13 @@ optional<string> shown(const Value& value, int depth = 0) {
     return fmt::format("{:.17g}{}", *number, *number == std::trunc(*number) && std::abs(*number) < 1e10 ? "." : "");
   const Cell* list = cell_of(value, Cell::Kind::kList);
   if (list == nullptr || !list->contents.whole.is<None>() || depth == kDeepestShown) return std::nullopt;
-  std::vector<string> items;
+  string items;
   for (const Value& item : list->items()) {
     const optional<string> text = shown(item, depth + 1);
-    if (!text) return std::nullopt;
-    items.push_back(*text);
+    if (!text || items.size() > kLongestShown) return std::nullopt;
+    items.append(&item == list->items().data() ? "" : ", ").append(*text);
   }
-  return fmt::format("[{}]", join(items, ", "));
+  return fmt::format("[{}]", items);
 }
 
 Value unknown_text() { return make_lost({Diagnostic{"this text is known only at run time"}}); }
@@ -50,7 +51,7 @@ Value format(Text pattern, const std::vector<Value>& arguments) {
     if (hole == kNowhere) break;
     const optional<string> text = shown(argument);
     if (!text) return unknown_text();
-    result.append(pattern.substr(0, hole)).append(*text);
+    checked_length(result.append(pattern.substr(0, hole)).append(*text).size());
     pattern.remove_prefix(hole + 2);
   }
   return make_text(result.append(pattern));
@@ -66,7 +67,7 @@ Value percent_format(Text pattern, const std::vector<Value>& arguments) {
     if (hole == "%%") text = "%";
     else if (next != arguments.end() && (hole == "%s" || (hole == "%d" && next->is<Size>()))) text = shown(*next++);
     if (!text) return unknown_text();
-    result.append(pattern.substr(0, at)).append(*text);
+    checked_length(result.append(pattern.substr(0, at)).append(*text).size());
     pattern.remove_prefix(at + 2);
   }
   return make_text(result.append(pattern));
@@ -101,7 +102,7 @@ std::vector<Text> split(Text text, optional<Text> separator, int64_t most) {
 string joined_by(Text separator, const std::vector<Text>& parts) {
   size_t length = 0;
   for (const Text part : parts) length += part.size() + separator.size();
-  repeated_length(length, 1);
+  checked_length(length);
   return join(parts, separator);
 }
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <numbers>
 
+#include "lowering/aten/python/sequences.h"
 #include "lowering/evaluator/view.h"
 #include "lowering/ir/build/indexing.h"
 #include "lowering/ir/build/special.h"
@@ -72,6 +73,8 @@ Tensor tensor_from(const Value& data, MaybeDType dtype) {
   for (Value row = data; row.is<Cell*>() && shape.size() < kHighestRank;
        row = shape.back() > 0 ? items_of(row)[0] : Value())
     shape.push_back(std::ssize(items_of(row)));
+  Size rows = 1;
+  for (const int64_t length : shape) rows = checked_length(rows * length);
   std::vector<Value> leaves;
   collect(data, shape, leaves);
   if (leaves.empty()) {

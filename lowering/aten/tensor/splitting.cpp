@@ -20,7 +20,7 @@ optional<int64_t> usual_count(const Size& count) {
   const Size usual = with_symbols_at(kRound);
   if (usual != with_symbols_at(4 * kRound) || (usual == 1 && count != 1)) return std::nullopt;
   assume(equal(count, usual));
-  return repeated_length(1, usual.constant());
+  return checked_length(usual);
 }
 
 // The list holds copies, so a later write to either side must not go unnoticed.
@@ -77,7 +77,7 @@ Value chunk(View* self, int64_t chunks, int64_t dim) {
 
 Value unbind(View* self, int64_t dim) {
   if (!size_of(self, dim).is_constant()) return list_of_unknown_length(self, {move_axis(self->read(), dim, 0)});
-  std::vector<Value> pieces(repeated_length(1, size_of(self, dim).constant()));
+  std::vector<Value> pieces(checked_length(size_of(self, dim)));
   for (size_t i = 0; i < pieces.size(); ++i)
     pieces[i] = view_through(*self, [&](Tensor x) { return select(x, dim, i); });
   return make_list(std::move(pieces));
@@ -86,7 +86,7 @@ Value unbind(View* self, int64_t dim) {
 // The first few pieces are longer by one.
 Value split_into_sections(View* self, int64_t sections, int64_t dim) {
   require(sections > 0, "cannot cut a tensor into {} sections", sections);
-  Shape lengths(repeated_length(1, sections));
+  Shape lengths(checked_length(sections));
   for (int64_t i = 0; i < sections; ++i) lengths[i] = (size_of(self, dim) + (sections - 1 - i)) / sections;
   return consecutive_pieces(self, lengths, dim);
 }
