@@ -14,6 +14,7 @@ class Run:
     target: str = "onnx"
     sizes: str | None = None
     options: list[str] = field(default_factory=list)
+    environment: dict[str, str] = field(default_factory=dict)
     needs: str | None = None  # A part of scripts/setup.
 
 
@@ -22,11 +23,15 @@ RUNS = [
     Run("onnx-symbolic", ["ops/*-trace"], sizes="symbolic"),
     Run("onnx-opset13", ["ops/*-trace", "traps", "layers"], options=["--opset", "13"]),
     Run("onnx-opset23", ["ops/*-pt2", "traps", "layers"], options=["--opset", "23"]),
+    # The other runs hold each composite's native form to PyTorch, and this one its expansion.
+    Run("onnx-expanded", ["ops/*-trace", "layers"], environment={"TORCHPORT_EXPAND_COMPOSITES": "1"}),
 ]
 
 
 @pytest.mark.parametrize("run", RUNS, ids=lambda run: run.name)
-def test_right_or_known_to_be_refused(run, pytestconfig):
+def test_right_or_known_to_be_refused(run, pytestconfig, monkeypatch):
+    for name, value in run.environment.items():
+        monkeypatch.setenv(name, value)
     if run.needs:
         subprocess.run([ROOT / "scripts/setup", run.needs], check=True)
     results = score(find_cases(unpacked(), run.patterns), run.target, run.sizes, run.options)

@@ -1,4 +1,8 @@
 // The ONNX forms of the operations that fill a tensor with copies, or with random numbers.
+#include <numbers>
+
+#include "lowering/ir/build/math.h"
+#include "lowering/ir/build/reductions.h"
 #include "lowering/ir/build/shapes.h"
 #include "lowering/ir/build/values.h"
 #include "lowering/ir/ops/random.h"
@@ -8,7 +12,24 @@
 namespace torchport::onnx {
 namespace {
 
+// Strictly between 0 and 1, from one toss of a coin for each bit.
+Tensor tossed(const Shape& shape, DType dtype) {
+  std::vector<double> bit_values;
+  for (double value = 0.5; value >= epsilon(dtype); value /= 2) bit_values.push_back(value);
+  const Tensor blank = zeros(joined(shape, {bit_values.size()}), kFloat32);
+  const Tensor bits = native_all("Dropout", {blank, as_tensor(0.5), true}, {blank.type(), {kBool, blank.shape()}})[1];
+  return reduce_sum(cast(bits, dtype) * constant(bit_values, dtype), {-1}) + epsilon(dtype) / 2;
+}
+
+// From opset 22, `Dropout` is the only random operator that ONNX Runtime has a kernel for.
+Tensor random_by_dropout(const ir::Random& op) {
+  const Tensor uniform = tossed(op.shape, op.dtype);
+  if (op.distribution == ir::Random::Distribution::kUniform) return uniform;
+  return sqrt(-2 * log(uniform)) * cos(2 * std::numbers::pi * tossed(op.shape, op.dtype));  // Box and Muller.
+}
+
 Tensors random_node(const ir::Random& op, const Site& at) {
+  if (at.version >= 22) return {random_by_dropout(op)};
   const std::string name = op.distribution == ir::Random::Distribution::kUniform ? "RandomUniform" : "RandomNormal";
   if (op.shape.empty() || !is_static(op.shape)) return at.node(name + "Like", {zeros(op.shape, op.dtype)});
   return at.node(name, {}, {{"dtype", data_type(op.dtype)}, {"shape", constants(op.shape)}});

@@ -71,7 +71,10 @@ class Liveness {
 
   void link(const void* user, const Shape& sizes) {
     for (const Size& size : sizes) {
-      for (const Size& symbol : symbols_in(size)) {
+      if (size.is_constant()) continue;
+      const auto [mentioned, is_new] = symbols_in_.try_emplace(size);
+      if (is_new) mentioned->second = symbols_in(size);
+      for (const Size& symbol : mentioned->second) {
         const SymbolSource* source = symbols_.find(symbol);
         if (source != nullptr && source->axis) link(user, source->from);
         else if (source != nullptr) needs_[user].push_back(namers_.at(symbol));
@@ -80,6 +83,7 @@ class Liveness {
   }
 
   SymbolTable symbols_;
+  std::unordered_map<Size, Shape> symbols_in_;
   std::unordered_map<Size, const Node*> namers_;  // The `as_size` nodes.
   std::unordered_map<const void*, std::vector<const void*>> needs_;
   std::unordered_set<const void*> live_;

@@ -34,7 +34,6 @@ void optimize(Graph& graph) {
   cancel_reshapes(graph);
   remove_dead_code(graph);
   fold_weights(graph);
-  remove_dead_code(graph);
   fold_batch_norms(graph);
   group_slices(graph);
   remove_dead_code(graph);
