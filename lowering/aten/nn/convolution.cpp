@@ -29,9 +29,9 @@ void lower_public_names(Registry& lower) {
   }
   lower(fmt::format("aten::_convolution_mode({}, str padding, int[] dilation, int groups) -> Tensor", kOperands),
         convolution_by_mode);
-  lower(fmt::format("aten::convolution|_convolution|convolution_overrideable({}, int[] padding, int[] dilation, bool "
-                    "transposed, int[] output_padding, int groups, "
-                    "{}, bool cudnn_enabled=True, bool allow_tf32=True) -> Tensor",
+  lower(fmt::format("aten::convolution|_convolution|convolution_overrideable({}, int[] padding, int[] dilation, "
+                    "bool transposed, int[] output_padding, int groups, {}, bool cudnn_enabled=True, "
+                    "bool allow_tf32=True) -> Tensor",
                     kOperands, kTuning),
         either_way);
   lower("aten::conv_tbc(Tensor self, Tensor weight, Tensor bias, int pad=0) -> Tensor",

@@ -102,9 +102,8 @@ Tensor interpolate(Tensor input, optional<Shape> size, const optional<Scales>& s
 void lower_resizing(Registry& lower) {
   for (const Kernel& kernel : kKernels) lower_kernel(lower, kernel);
   constexpr std::string_view kImage = "Tensor input, int[1]? size=None, float[1]? scale_factor=None";
-  lower(fmt::format("aten::__interpolate|__upsample|__upsample_nearest({}, str mode='nearest', bool? "
-                    "align_corners=None, bool? recompute_scale_factor=None, "
-                    "bool antialias=False) -> Tensor",
+  lower(fmt::format("aten::__interpolate|__upsample|__upsample_nearest({}, str mode='nearest', "
+                    "bool? align_corners=None, bool? recompute_scale_factor=None, bool antialias=False) -> Tensor",
                     kImage),
         interpolate);
   lower(fmt::format("aten::__upsample_bilinear({}) -> Tensor", kImage),
