@@ -19,12 +19,12 @@ class Run:
 
 
 RUNS = [
-    Run("onnx", ["ops", "traps", "layers", "formats", "text"]),
+    Run("onnx", ["ops", "traps", "layers", "analysis", "formats", "text"]),
     Run("onnx-symbolic", ["ops/*-trace"], sizes="symbolic"),
-    Run("onnx-opset13", ["ops/*-trace", "traps", "layers"], options=["--opset", "13"]),
-    Run("onnx-opset23", ["ops/*-pt2", "traps", "layers"], options=["--opset", "23"]),
+    Run("onnx-opset13", ["ops/*-trace", "traps", "layers", "analysis"], options=["--opset", "13"]),
+    Run("onnx-opset23", ["ops/*-pt2", "traps", "layers", "analysis"], options=["--opset", "23"]),
     # The other runs hold each composite's native form to PyTorch, and this one its expansion.
-    Run("onnx-expanded", ["ops/*-trace", "layers"], environment={"TORCHPORT_EXPAND_COMPOSITES": "1"}),
+    Run("onnx-expanded", ["ops/*-trace", "layers", "analysis"], environment={"TORCHPORT_EXPAND_COMPOSITES": "1"}),
 ]
 
 

@@ -22,6 +22,8 @@ std::pair<Tensor, Tensor> running_extreme(Tensor (*pick)(Tensor, Tensor), Tensor
 }
 
 Tensor diff(Tensor x, int64_t order, int64_t dim, optional<Tensor> prepend, optional<Tensor> append) {
+  constexpr int64_t kHighestOrder = 1024;
+  require(order <= kHighestOrder, "differences of an order above {} do not convert", kHighestOrder);
   if (order > 0 && prepend) x = concat({*prepend, x}, dim);
   if (order > 0 && append) x = concat({x, *append}, dim);
   for (; order > 0 && x.size(dim) != 0; --order) x = differences(x, dim);

@@ -1,10 +1,12 @@
-"""Traps in ordering, scans, long transforms and special functions, beyond the small and tame operator samples."""
+"""Traps in ordering, scans, long transforms and special functions, beyond the small and tame operator samples.
+
+Usage: python analysis.py OUT_DIR [NAME ...]
+"""
 
 import torch
 from torch import Tensor, fft, linalg, nn, randn, special
 from torch.nn import functional
-
-from traps_kit import NO_PT2, Four, Three, Trap, Two, ints
+from traps_kit import NO_PT2, Four, Three, Trap, Two, ints, main
 
 
 class NanOrdering(nn.Module):
@@ -106,3 +108,6 @@ TRAPS = [
     Trap(MatrixNorms, lambda: [randn(3, 4, 5)]),
     Trap(ConcatenatedLabels, labelled_frames, forms=NO_PT2),
 ]
+
+if __name__ == "__main__":
+    main(TRAPS)
