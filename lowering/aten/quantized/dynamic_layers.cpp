@@ -54,37 +54,35 @@ Tensor table_of(Cell* packed) {
   return tensors[0];
 }
 
-// Only the rows that are asked for become floats.
-Tensor look_up(Cell* packed, Tensor indices, bool is_pruned) {
+// Only the rows that are asked for become floats. PyTorch keeps each row's scale and offset in the dtype `kept_in`.
+Tensor look_up(Cell* packed, Tensor indices, bool is_pruned, DType kept_in) {
   require(!is_pruned, "a pruned embedding does not convert");
   const Tensor table = table_of(packed);
   const Quantizer quantizer = Quantizer::of(table);
   const auto of_rows = [&](Tensor x) {
-    const Tensor stored = table.dtype() == kQUInt4x2 ? cast(x, kFloat16) : x;
-    return unsqueeze(cast(take(broadcast_to(stored, {table.size(0)}), 0, indices), kFloat32), -1);
+    return unsqueeze(cast(take(broadcast_to(cast(x, kept_in), {table.size(0)}), 0, indices), kFloat32), -1);
   };
   return take(integers_of(table), 0, indices) * of_rows(quantizer.scale) -
          of_rows(quantizer.scale * quantizer.zero_point);
 }
 
-void lower_embeddings(Registry& lower) {
-  lower("quantized::embedding_bag_prepack(Tensor weight) -> Object",
-        [](const Value& weight) { return make_packed(make_tuple({{}, make_list({weight})})); });
-  lower("quantized::embedding_bag_unpack(Object W_prepack) -> Tensor", table_of);
-  lower("quantized::embedding_byte|embedding_4bit(Object weight, Tensor indices, bool pruned_weights=False) -> Tensor",
-        look_up);
-  // PyTorch sums, whatever the mode.
+void lower_embeddings(Registry& lower, const char* width, DType kept_in) {
   lower(
-      "quantized::embedding_bag_byte|embedding_bag_4bit(Object weight, Tensor indices, Tensor? offsets=None, "
-      "bool scale_grad_by_freq=False, int mode=0, bool pruned_weights=False, Tensor? per_sample_weights=None, "
-      "Tensor? compressed_indices_mapping=None, bool include_last_offset=False) -> Tensor",
-      [](Cell* packed, Tensor indices, optional<Tensor> offsets, bool /*scale_grad_by_freq*/, int64_t /*mode*/,
-         bool is_pruned, optional<Tensor> sample_weights, const Value& /*mapping of pruned rows*/,
-         bool include_last_offset) {
-        Tensor rows = look_up(packed, indices, is_pruned);
-        if (sample_weights) rows = rows * unsqueeze(*sample_weights, -1);
-        return offsets ? sum_bags(rows, *offsets, include_last_offset) : reduce_sum(rows, {1});
-      });
+      fmt::format("quantized::embedding_{}(Object weight, Tensor indices, bool pruned_weights=False) -> Tensor", width),
+      [=](Cell* packed, Tensor indices, bool is_pruned) { return look_up(packed, indices, is_pruned, kept_in); });
+  // PyTorch sums, whatever the mode.
+  lower(fmt::format("quantized::embedding_bag_{}(Object weight, Tensor indices, Tensor? offsets=None, "
+                    "bool scale_grad_by_freq=False, int mode=0, bool pruned_weights=False, "
+                    "Tensor? per_sample_weights=None, Tensor? compressed_indices_mapping=None, "
+                    "bool include_last_offset=False) -> Tensor",
+                    width),
+        [=](Cell* packed, Tensor indices, optional<Tensor> offsets, bool /*scale_grad_by_freq*/, int64_t /*mode*/,
+            bool is_pruned, optional<Tensor> sample_weights, const Value& /*mapping of pruned rows*/,
+            bool include_last_offset) {
+          Tensor rows = look_up(packed, indices, is_pruned, kept_in);
+          if (sample_weights) rows = rows * unsqueeze(*sample_weights, -1);
+          return offsets ? sum_bags(rows, *offsets, include_last_offset) : reduce_sum(rows, {1});
+        });
 }
 
 }  // namespace
@@ -94,7 +92,12 @@ void lower_dynamic_layers(Registry& lower) {
   lower(fmt::format("quantized::linear_dynamic|linear_dynamic_fp16{}", kLinear), dynamic_linear);
   lower(fmt::format("quantized::linear_relu_dynamic|linear_relu_dynamic_fp16{}", kLinear),
         [](Tensor x, Cell* packed, bool reduce_range) { return relu(dynamic_linear(x, packed, reduce_range)); });
-  lower_embeddings(lower);
+
+  lower("quantized::embedding_bag_prepack(Tensor weight) -> Object",
+        [](const Value& weight) { return make_packed(make_tuple({{}, make_list({weight})})); });
+  lower("quantized::embedding_bag_unpack(Object W_prepack) -> Tensor", table_of);
+  lower_embeddings(lower, "byte", kFloat32);
+  lower_embeddings(lower, "4bit", kFloat16);
 
   // The packed layers have the biases too.
   lower(
@@ -109,8 +112,8 @@ void lower_dynamic_layers(Registry& lower) {
               "quantized::quantized_{}_cell_dynamic(Tensor input, Any hx, Object w_ih, Object w_hh, ...) -> Tensor",
               name),
           [kind = kind](Tensor input, const Value& hx, Cell* of_input, Cell* of_state, const Value& /*biases*/) {
-            return advance_cell(kind, dynamic_linear(input, of_input, false), hx,
-                                [&](Tensor hidden) { return dynamic_linear(hidden, of_state, false); });
+            return advance_cell(kind, dynamic_linear(input, of_input, true), hx,
+                                [&](Tensor hidden) { return dynamic_linear(hidden, of_state, true); });
           });
   }
 }

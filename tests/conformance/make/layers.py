@@ -226,6 +226,11 @@ def write_other_quantization() -> None:
     torch.backends.quantized.engine = "fbgemm"
     dynamic = quantization.quantize_dynamic(Formula(each, nn.Linear(8, 5), nn.GRU(8, 4, 2), nn.LSTM(8, 4)))
     write("int8_dynamic", sequences(), dynamic)
+    cells = Formula(each, nn.LSTMCell(8, 3), nn.GRUCell(8, 3), nn.RNNCell(8, 3))
+    write("int8_dynamic_cells", sequences(lambda x: x[0]), quantization.quantize_dynamic(cells))
+    bag = nn.EmbeddingBag(10, 8, mode="sum", include_last_offset=True)
+    bag.qconfig = quantization.float_qparams_weight_only_qconfig_4bit
+    write("int4_embedding_bag", [(torch.randint(10, (6,)), torch.tensor([0, 2, 6]))], nnq.EmbeddingBag.from_float(bag))
     table = nn.Embedding(10, 8)
     table.qconfig = quantization.float_qparams_weight_only_qconfig
     write("int8_embedding", [(torch.randint(10, (n, 3)),) for n in (2, 4)], nnq.Embedding.from_float(table))
