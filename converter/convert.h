@@ -24,6 +24,9 @@ struct ConvertOptions {
   std::vector<std::string> also_outputs;
   std::optional<int> opset;
   bool fp16 = false;
+  std::vector<std::string> kept_operators;  // Each `NS::NAME`.
+  /// Adds lowerings for operators of your own, as lowering/aten/ does for PyTorch's.
+  void (*define_operators)(class Registry& lower) = nullptr;
   std::vector<std::filesystem::path> cases;  // An output is kept only if it passes `verify` on these.
   Tolerance tolerance;
 };

@@ -85,7 +85,8 @@ std::pair<std::string, std::string> parse_assignment(std::string_view text, std:
 LoweringOptions lowering_options(const ConvertOptions& options) {
   LoweringOptions parsed{.method = trimmed(options.method),
                          .output_names = parse_names(options.output_names, "--output-names"),
-                         .also_outputs = parse_names(options.also_outputs, "--also-output")};
+                         .also_outputs = parse_names(options.also_outputs, "--also-output"),
+                         .kept_operators = parse_names(options.kept_operators, "--keep-op")};
   for (const std::string& input : options.inputs) parsed.inputs.push_back(parse_input(input));
   for (const std::string& setting : options.settings)
     parsed.fixed.push_back(parse_assignment(setting, "--set sr=16000"));

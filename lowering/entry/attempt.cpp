@@ -6,11 +6,19 @@
 #include "lowering/evaluator/growing_list.h"
 #include "lowering/evaluator/view.h"
 #include "lowering/ir/build/math.h"
+#include "lowering/ir/build/shapes.h"
+#include "lowering/ir/ops/boundary.h"
 #include "lowering/ir/ops/values.h"
 #include "lowering/ir/passes/dead_code.h"
 
 namespace torchport {
 namespace {
+
+Tensor as_list(Tensor data, const GrowingList& list) {
+  if (!list.ragged_axis) return ir::emit(ir::AsList{}, {data});
+  const Tensor lengths = slice(list.offsets, 0, 1, list.length()) - slice(list.offsets, 0, 0, list.length());
+  return ir::emit(ir::AsList{*list.ragged_axis}, {data, lengths});
+}
 
 class Lowering {
  public:
@@ -26,6 +34,7 @@ class Lowering {
 
   void run(const std::unordered_set<const void*>& assumed_branches) {
     evaluator_.assumed_branches = assumed_branches;
+    evaluator_.kept_operators = options_.kept_operators;
     try {
       evaluator_.load();
       const Tensors inputs = declare_inputs();
@@ -54,6 +63,7 @@ class Lowering {
             .help("pass real tensors, and combine them in the model");
       inputs.push_back(builder_.new_value(*input.type));
       builder_.graph.input_names.push_back(input.name);
+      define_empty_twins(input.type->shape);
       if (input.symbol) ir::emit_all(ir::AsSize{*input.symbol}, {cast(inputs.back(), kInt64)});
     }
     for (const Condition& guard : signature_.guards) assume(guard);
@@ -120,16 +130,16 @@ class Lowering {
   void finish(const Tensors& inputs, const StatefulCall& called) {
     ir::Graph& graph = builder_.graph;
     require(!called.outputs.empty(), "the model returns no tensor or number");
-    for (const std::vector<Condition>* known : {&builder_.scope().assumptions, &builder_.requirements})
-      for (const Condition& guard : *known)
-        if (std::ranges::none_of(symbols_in(guard.bit()), ir::is_data_dependent) &&
-            std::ranges::count(graph.guards, guard) == 0)
-          graph.guards.push_back(guard);
+    list_guards(builder_.scope().assumptions);
+    list_guards(builder_.requirements);
 
     Tensors results;
     for (const Output& output : called.outputs) results.push_back(output.value);
     builder_.scope().block.parameters = inputs;
     for (const StateVariable& variable : called.state) builder_.scope().block.parameters.push_back(variable.input);
+    results = builder_.checked(results);
+    for (size_t i = 0; i < results.size(); ++i)
+      if (called.outputs[i].list != nullptr) results[i] = as_list(results[i], *called.outputs[i].list);
     graph.body = builder_.close(builder_.scope(), results);
 
     std::unordered_set<std::string> taken(graph.input_names.begin(), graph.input_names.end());
@@ -149,6 +159,15 @@ class Lowering {
       attempt_.lowered.state.emplace_back(graph.input_names.back(), evaluate_constant(variable.saved));
     }
     ir::remove_dead_code(graph);
+  }
+
+  void list_guards(const std::vector<Condition>& conditions) {
+    std::vector<Condition>& guards = builder_.graph.guards;
+    for (const Condition& guard : conditions) {
+      const bool is_about_inputs =
+          !certainly(guard) && std::ranges::none_of(symbols_in(guard.bit()), ir::is_data_dependent);
+      if (is_about_inputs && std::ranges::count(guards, guard) == 0) guards.push_back(guard);
+    }
   }
 
   // What the results depend on, now or through later calls.

@@ -1,5 +1,6 @@
 #include "lowering/entry/outputs.h"
 
+#include "lowering/evaluator/growing_list.h"
 #include "lowering/evaluator/view.h"
 
 namespace torchport {
@@ -20,6 +21,9 @@ struct Flattener {
     require_known(value);
     if (value.is<None>()) return;
     if (const auto* cell = value.get_if<Cell*>()) {
+      if (const auto* list = (*cell)->contents.whole.get_if<const GrowingList*>();
+          list != nullptr && !is_complex((*list)->data.dtype()))
+        return outputs.push_back({name, (*list)->data, *list});
       const std::vector<Value>& items = (*cell)->items();
       for (size_t i = 0; i < items.size(); ++i) add(items[i], name_of_item(**cell, i, name), depth + 1);
       return;

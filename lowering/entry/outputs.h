@@ -8,6 +8,8 @@ namespace torchport {
 struct Output {
   std::string name;  // Empty if it has none of its own.
   Tensor value;
+  /// Set for a list of unknown length, whose items `value` holds.
+  const GrowingList* list = nullptr;
 };
 
 /// Adds the tensors and numbers in `value`, in order, named by `name` and the keys and fields that lead to them.

@@ -121,7 +121,9 @@ class SignatureMaker {
       if (const auto* entries = example.get_if<Mapping*>())
         for (const auto& [key, value] : (*entries)->items)
           container.keys.emplace_back(key.as<std::string_view>("the key of an input"));
-      if (container.keys.empty()) container.keys = find_keys_(name);
+      // An example may hold more than the model reads, and then there is no need to describe all of it.
+      if (container.keys.empty() || (!unnamed_.empty() && unnamed_.size() < container.keys.size()))
+        container.keys = find_keys_(name);
       for (const std::string& key : named_parts(name))
         if (std::ranges::count(container.keys, key) == 0) container.keys.push_back(key);
       if (container.keys.empty())

@@ -98,7 +98,10 @@ class StateFinder {
       sides.push_back(try_path(boundary, [&] {
         outputs = (*side)();
         std::vector<Value> views;
-        for (const Output& output : outputs) views.emplace_back(make_view(output.value));
+        for (const Output& output : outputs) {
+          require(output.list == nullptr, "a model whose state changes type cannot return a list of unknown length");
+          views.emplace_back(make_view(output.value));
+        }
         return views;
       }));
     }

@@ -37,17 +37,6 @@ int64_t count_computations(std::span<const ir::Node* const> nodes) {
 
 }  // namespace
 
-Condition Evaluator::decide(const Condition& condition) const {
-  if (condition.bit().is_constant()) return condition;
-  for (const Condition& fact : facts_)
-    if (condition == fact || condition == !fact) return condition == fact;
-  return Condition(substitute(condition.bit(), [&](const Size& symbol) -> Size {
-    for (const Condition& fact : facts_)
-      if (fact.bit() == symbol || fact.bit() == 1 - symbol) return fact.bit() == symbol ? 1 : 0;
-    return symbol;
-  }));
-}
-
 Evaluator::Values Evaluator::run_if(const aten::Node& node, const Value& given) {
   const aten::Block& then = node.blocks[0];
   const aten::Block& otherwise = node.blocks[1];
@@ -55,20 +44,21 @@ Evaluator::Values Evaluator::run_if(const aten::Node& node, const Value& given) 
     if (only_raises(then) || only_raises(otherwise)) return run_block(only_raises(then) ? otherwise : then);
     return run_blindly(node, **lost, {});
   }
-  const Condition condition = decide(from_value<Condition>(given));
+  const Condition condition = facts_.decide(from_value<Condition>(given));
   if (condition.bit().is_constant()) return run_block(certainly(condition) ? then : otherwise);
   if (only_raises(then)) return run_guarded(otherwise, !condition);
   if (only_raises(otherwise)) return run_guarded(then, condition);
   if (!assumed_branches.contains(&node) || !is_about_input_sizes(condition)) return run_both_sides(node, condition);
   const Condition assumed = usually_holds(condition) ? condition : !condition;
   assume(assumed);
-  facts_.push_back(assumed);
+  facts_.add(assumed);
   return run_block(usually_holds(condition) ? then : otherwise);
 }
 
 Evaluator::Values Evaluator::run_guarded(const aten::Block& block, const Condition& guard) {
-  if (ir::Builder& builder = ir::Builder::current(); builder.is_at_top()) builder.requirements.push_back(guard);
-  facts_.push_back(guard);
+  if (ir::Builder& builder = ir::Builder::current(); builder.is_at_top())
+    builder.requirements.push_back(without_twins(guard));
+  facts_.add(guard, true);
   return run_block(block);
 }
 
@@ -80,7 +70,7 @@ Evaluator::Values Evaluator::run_both_sides(const aten::Node& node, const Condit
   for (const Condition& side : {condition, !condition}) {
     try {
       const Scoped facts(facts_, facts_);
-      facts_.push_back(side);
+      facts_.add(side);
       sides.push_back(try_path(boundary, [&] { return run_block(node.blocks[sides.size()]); }));
     } catch (const Abandoned&) {
       throw;
@@ -138,7 +128,7 @@ Evaluator::Values Evaluator::run_loop(const aten::Node& node, Values operands) {
     for (const Value& control : {operands[0], state[0]})
       if (const auto* lost = control.get_if<const Lost*>()) return run_blindly(node, **lost, carried(state));
     const Size most = from_value<Size>(operands[0]);
-    const Condition goes_on = decide(from_value<Condition>(state[0])) & decide(Size(done) < most);
+    const Condition goes_on = facts_.decide(from_value<Condition>(state[0])) & facts_.decide(Size(done) < most);
     if (!possibly(goes_on)) return carried(state);
 
     // A `while` loop gives no count, so it shows itself to be long only by being so.

@@ -168,7 +168,7 @@ void Dispatcher::require_defined(std::string_view op) const {
     return;
   Error error("the operator `{}` does not convert", op);
   if (op.starts_with("aten::") || op.starts_with("prim::")) error.help("`torchport ops` lists those that do");
-  else error.help("it is not one of PyTorch's own: replace it with standard operators before saving");
+  else error.help("if your runtime has a plug-in for it, `--keep-op {}` writes it as a node", op);
   refuse_operator(std::move(error), op);
 }
 

@@ -1,6 +1,10 @@
 #include "lowering/evaluator/evaluator.h"
 
 #include <algorithm>
+#include <array>
+
+#include "lowering/evaluator/growing_list.h"
+#include "lowering/evaluator/kept_operator.h"
 
 #include "lowering/evaluator/growing_list.h"
 
@@ -19,6 +23,19 @@ const Lost* find_lost(const Call& call) {
   for (const Argument& argument : call.arguments)
     if (const auto* lost = argument.value.get_if<const Lost*>()) return *lost;
   return nullptr;
+}
+
+// For `x.numel() == 0` and its kind, which must not be answered from the usual range of a size.
+void allow_for_empty_inputs(Call& call) {
+  static constexpr std::array kTests{"aten::eq", "aten::ne", "aten::lt",  "aten::le",
+                                     "aten::gt", "aten::ge", "aten::Bool"};
+  if (std::ranges::count(kTests, call.op) == 0) return;
+  const auto has = [&](int64_t number) {
+    return std::ranges::any_of(call.arguments, [&](const Argument& side) { return identical(side.value, number); });
+  };
+  if (call.op != "aten::Bool" && !has(0) && !(has(1) && (call.op == "aten::lt" || call.op == "aten::ge"))) return;
+  for (Argument& side : call.arguments)
+    if (const auto* size = side.value.get_if<Size>()) side.value = allowing_empty(*size);
 }
 
 }  // namespace
@@ -84,7 +101,7 @@ Value Evaluator::read(const aten::Operand& operand) {
   const Value& value = frame_->values.at(static_cast<size_t>(std::get<aten::ValueId>(operand.source)));
   const auto* maybe = value.get_if<const Maybe*>();
   if (maybe == nullptr) return value;
-  const Condition is_present = decide((*maybe)->is_present);
+  const Condition is_present = facts_.decide((*maybe)->is_present);
   return certainly(is_present) ? (*maybe)->value : possibly(is_present) ? value : None();
 }
 
@@ -127,15 +144,21 @@ Value Evaluator::compute(const aten::Node& node, const std::vector<Argument>& ar
   }
   if (node.op.starts_with("prim::"))
     if (std::optional<Value> result = run_structural(node, arguments)) return *result;
+  if (std::ranges::count(kept_operators, node.op) > 0)
+    return keep_operator({node.op, "", arguments}, frame_->function, node);
   return call_operator({node.op, node.overload, arguments});
 }
 
-Value Evaluator::call_operator(const Call& call) {
+
+
+Value Evaluator::call_operator(Call call) {
   try {
     // Putting a lost item in a container loses only that item.
     const bool only_stores = (call.op == "aten::append" || call.op == "aten::_set_item") && !call.arguments.empty() &&
                              call.arguments[0].value.is<Cell*>();
     if (const Lost* lost = find_lost(call); lost != nullptr && !only_stores) throw LostValueUsed(*lost);
+    for (Argument& argument : call.arguments) argument.value = facts_.refine(argument.value);
+    allow_for_empty_inputs(call);
     return dispatcher_.call(call);
   } catch (const LostValueUsed& used) {
     dispatcher_.require_defined(call.op);

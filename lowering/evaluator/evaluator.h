@@ -9,6 +9,7 @@
 #pragma once
 
 #include "lowering/evaluator/dispatch.h"
+#include "lowering/evaluator/facts.h"
 #include "lowering/evaluator/join.h"
 #include "lowering/evaluator/saved_values.h"
 
@@ -39,6 +40,7 @@ class Evaluator {
   /// only the likelier side is converted.
   std::unordered_set<const void*> unmerged_branches;
   std::unordered_set<const void*> assumed_branches;
+  std::vector<std::string> kept_operators;
   /// Sees each call of an operator that has a lost argument, and says what its result is.
   std::function<const Lost*(const Call&)> on_lost_argument;
   /// Sees each result that leaves one of `watched_modules`.
@@ -61,7 +63,8 @@ class Evaluator {
   Values run_block(const aten::Block& block, const Values& parameters = {});
   void run_node(const aten::Node& node);
   Value compute(const aten::Node& node, const std::vector<Argument>& arguments);
-  Value call_operator(const Call& call);
+  Value call_operator(Call call);
+  
   Value read(const aten::Operand& operand);
   void watch_inlined_modules(const aten::Node* node, const std::vector<aten::Operand>& operands);
   Diagnostic locate(Diagnostic diagnostic) const;
@@ -78,14 +81,13 @@ class Evaluator {
   std::optional<Values> roll_loop(const aten::Block& body, int64_t done, const Size& most, const Values& state,
                                   bool must);
   Values run_blindly(const aten::Node& node, const Lost& lost, const Values& carried);
-  Condition decide(const Condition& condition) const;
 
   const Model& model_;
   Dispatcher dispatcher_;
   SavedValues saved_;
   Value root_;
   Frame* frame_ = nullptr;
-  std::vector<Condition> facts_;  // That hold on the path being run.
+  Facts facts_;
   const Lost* const reported_;
   int depth_ = 0;
   int64_t steps_ = 0;

@@ -23,16 +23,21 @@ GrowingList GrowingList::with_ragged_axis(std::optional<int64_t> axis) const {
   return {flatten(move_axis(data, 0, *axis), *axis, *axis + 1), axis, iota(length() + 1) * data.size(*axis + 1)};
 }
 
-GrowingList GrowingList::appended(Tensor item) const {
-  const TensorType wanted = item_type();
-  require(item.dtype() == wanted.dtype && item.rank() == wanted.rank(),
-          "a list that grows at run time cannot hold both {} and {}", wanted, item.type());
+GrowingList GrowingList::appended(Tensor item) const { return followed_by({unsqueeze(item, 0)}); }
+
+GrowingList GrowingList::followed_by(const GrowingList& other) const {
+  const TensorType held = item_type();
+  const TensorType given = other.item_type();
+  require(held.dtype == given.dtype && held.rank() == given.rank(),
+          "a list that grows at run time cannot hold both {} and {}", held, given);
   GrowingList list = *this;
-  for (int64_t axis = 0; axis < item.rank(); ++axis)
-    if (item.size(axis) != wanted.shape[axis]) list = list.with_ragged_axis(axis);
-  list.data =
-      list.ragged_axis ? concat({list.data, item}, *list.ragged_axis) : concat({list.data, unsqueeze(item, 0)}, 0);
-  if (list.ragged_axis) list.offsets = concat({list.offsets, tensor_of_sizes({list.data.size(*list.ragged_axis)})}, 0);
+  for (int64_t axis = 0; axis < held.rank(); ++axis)
+    if (held.shape[axis] != given.shape[axis] || other.ragged_axis == axis) list = list.with_ragged_axis(axis);
+  const GrowingList more = other.with_ragged_axis(list.ragged_axis);
+  if (list.ragged_axis)
+    list.offsets =
+        concat({list.offsets, slice(more.offsets, 0, 1, more.length()) + list.data.size(*list.ragged_axis)}, 0);
+  list.data = concat({list.data, more.data}, list.ragged_axis.value_or(0));
   return list;
 }
 

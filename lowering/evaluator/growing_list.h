@@ -23,6 +23,7 @@ struct GrowingList {
   TensorType item_type() const;
   GrowingList with_ragged_axis(std::optional<int64_t> axis) const;
   GrowingList appended(Tensor item) const;
+  GrowingList followed_by(const GrowingList& other) const;
   Tensor at(const Size& index) const;
 };
 

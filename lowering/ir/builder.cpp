@@ -107,12 +107,16 @@ void Builder::within(Scope& scope, const std::function<void()>& build) {
   build();
 }
 
-Block Builder::close(Scope& scope, Tensors results) {
+Tensors Builder::checked(Tensors results) {
   Condition all = true;
-  for (const Condition& assumption : scope.assumptions) all = all & assumption;
+  for (const Condition& assumption : std::exchange(scope_->assumptions, {})) all = all & assumption;
   for (Tensor& result : results) result = result.as_number(false);
-  if (!results.empty() && !certainly(all)) within(scope, [&] { results[0] = emit(Check{}, {results[0], all}); });
-  scope.block.results = std::move(results);
+  if (!results.empty() && !certainly(all)) results[0] = emit(Check{}, {results[0], all});
+  return results;
+}
+
+Block Builder::close(Scope& scope, Tensors results) {
+  within(scope, [&] { scope.block.results = checked(std::move(results)); });
   return std::move(scope.block);
 }
 

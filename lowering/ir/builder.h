@@ -51,7 +51,9 @@ class Builder {
   }
   /// Runs `build` with nodes going to `scope`, which may be entered again later.
   void within(Scope& scope, const std::function<void()>& build);
-  /// Ends a scope, making its results depend on a check of its assumptions.
+  /// `results`, made to depend on a check of what the current scope has assumed so far.
+  Tensors checked(Tensors results);
+  /// Ends a scope with its results, checked.
   Block close(Scope& scope, Tensors results);
   /// All three in one.
   Block block(Tensors parameters, const std::function<Tensors()>& build);

@@ -29,6 +29,7 @@ const Target& all_forms() {
   static const Target forms = [] {
     Target target;
     add_along_axis_forms(target);
+    add_boundary_forms(target);
     add_elementwise_forms(target);
     add_filling_forms(target);
     add_image_forms(target);

@@ -31,6 +31,7 @@ DType dtype_numbered(int64_t number);
 const Target& all_forms();
 
 void add_along_axis_forms(Target& target);
+void add_boundary_forms(Target& target);
 void add_elementwise_forms(Target& target);
 void add_filling_forms(Target& target);
 void add_image_forms(Target& target);

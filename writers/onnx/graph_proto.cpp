@@ -37,6 +37,12 @@ void set(AttributeProto& proto, const ir::Attribute& attribute) {
   // clang-format on
 }
 
+// The items keep the dtype, and their shapes are left open.
+void make_sequence(::onnx::TypeProto& type) {
+  const int32_t dtype = type.tensor_type().elem_type();
+  type.mutable_sequence_type()->mutable_elem_type()->mutable_tensor_type()->set_elem_type(dtype);
+}
+
 // A relabelled value is the same one at run time.
 Tensor unlabelled(Tensor x) {
   while (ir::made_by<ir::Relabel>(x) != nullptr) x = ir::operand_of(x);
@@ -119,6 +125,9 @@ class Speller {
       if (node->op.as<ir::Constant>() == nullptr && node->op.as<ir::Relabel>() == nullptr) add_node(graph, *node);
     for (size_t i = 0; i < block.results.size(); ++i) {
       declare(*graph.add_output(), output_names[i], block.results[i].type());
+      if (const auto* made = ir::made_by<ir::Native>(block.results[i]);
+          made != nullptr && made->name == "SplitToSequence")
+        make_sequence(*graph.mutable_output()->rbegin()->mutable_type());
       if (name_of(block.results[i]) == output_names[i]) continue;
       NodeProto& identity = start_node(graph, "Identity", {});
       identity.add_input(name_of(block.results[i]));

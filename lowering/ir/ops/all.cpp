@@ -2,6 +2,7 @@
 
 #include "lowering/ir/ops/along_axis.h"
 #include "lowering/ir/ops/attention.h"
+#include "lowering/ir/ops/boundary.h"
 #include "lowering/ir/ops/complex.h"
 #include "lowering/ir/ops/control.h"
 #include "lowering/ir/ops/elementwise.h"
@@ -28,7 +29,7 @@ Op op_named(std::string_view name) {
   // clang-format off
   for (const Op& op : std::initializer_list<Op>{
            MakeComplex{},
-           If{}, Loop{}, Check{},
+           If{}, Loop{}, Check{}, AsList{}, Custom{},
            Gather{}, GatherElements{}, ScatterElements{}, NonZero{},
            Reshape{}, Transpose{}, Broadcast{}, Slice{}, UpdateSlice{}, Split{}, Concat{}, Pad{},
            Tile{}, Extend{}, PixelShuffle{}, Random{},
