@@ -24,7 +24,7 @@ if(TORCHPORT_INSTALL_CONVERT)
 endif()
 
 set(headers ${CMAKE_INSTALL_INCLUDEDIR}/torchport)
-install(DIRECTORY graph DESTINATION ${headers} FILES_MATCHING PATTERN *.h)
+install(DIRECTORY graph lowering DESTINATION ${headers} FILES_MATCHING PATTERN *.h)
 foreach(header convert.h operators.h version.h batch/batch.h inspect/inspect.h verify/matchers.h verify/verify.h)
   cmake_path(GET header PARENT_PATH folder)
   install(FILES converter/${header} DESTINATION ${headers}/converter/${folder})

@@ -12,6 +12,8 @@ namespace torchport {
 
 struct Model;
 
+class Registry;
+
 /// Values are spelled as on the command line.
 struct ConvertOptions {
   std::filesystem::path model;
@@ -26,7 +28,7 @@ struct ConvertOptions {
   bool fp16 = false;
   std::vector<std::string> kept_operators;  // Each `NS::NAME`.
   /// Adds lowerings for operators of your own, as lowering/aten/ does for PyTorch's.
-  void (*define_operators)(class Registry& lower) = nullptr;
+  void (*define_operators)(Registry& lower) = nullptr;
   std::vector<std::filesystem::path> cases;  // An output is kept only if it passes `verify` on these.
   Tolerance tolerance;
 };

@@ -86,7 +86,8 @@ LoweringOptions lowering_options(const ConvertOptions& options) {
   LoweringOptions parsed{.method = trimmed(options.method),
                          .output_names = parse_names(options.output_names, "--output-names"),
                          .also_outputs = parse_names(options.also_outputs, "--also-output"),
-                         .kept_operators = parse_names(options.kept_operators, "--keep-op")};
+                         .kept_operators = parse_names(options.kept_operators, "--keep-op"),
+                         .define_operators = options.define_operators};
   for (const std::string& input : options.inputs) parsed.inputs.push_back(parse_input(input));
   for (const std::string& setting : options.settings)
     parsed.fixed.push_back(parse_assignment(setting, "--set sr=16000"));

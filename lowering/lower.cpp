@@ -92,7 +92,9 @@ bool admits_examples(const Signature& signature, const ir::Graph& graph) {
 
 Lowered lower_model(const Model& model, const LoweringOptions& options) {
   thread_local const Registry kStandard = standard_operators();
-  const Registry& registry = options.operators != nullptr ? *options.operators : kStandard;
+  std::optional<Registry> extended;
+  if (options.define_operators != nullptr) options.define_operators(extended.emplace(standard_operators()));
+  const Registry& registry = extended ? *extended : kStandard;
   const aten::Function& method = find_entry(model, options.method);
   const Signature partial = make_signature(model, method, options, [&](std::string_view parameter) {
     return find_dict_keys(model, registry, method, parameter);

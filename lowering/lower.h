@@ -18,9 +18,9 @@ struct LoweringOptions {
   std::vector<Input> inputs;
   std::vector<std::pair<std::string, std::string>> fixed;  // Arguments that are not tensors, and their values as typed.
   std::vector<std::string> output_names;
-  std::vector<std::string> also_outputs;    // Submodules, or inputs that the model writes to.
-  std::vector<std::string> kept_operators;  // Of the user's own, to be written as nodes for a plug-in.
-  const Registry* operators = nullptr;      // In place of the standard ones.
+  std::vector<std::string> also_outputs;                // Submodules, or inputs that the model writes to.
+  std::vector<std::string> kept_operators;              // Of the user's own, to be written as nodes for a plug-in.
+  void (*define_operators)(Registry& lower) = nullptr;  // Beside the standard ones.
 };
 
 struct Lowered {

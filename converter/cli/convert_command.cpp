@@ -30,8 +30,11 @@ std::vector<Option> all_options() {
       {"report", "FILE", "write a line of JSON for each model"},
       {"shard", "K/N", "do only part K of N, counting from 1"},
       {"json", "", "print results and diagnostics as JSON"},
-      {.name = "keep-op", .value = "NS::NAME", .help = "write an operator of your own as a node, for a plug-in of the runtime", .repeats = true},
- {"dump", "aten|ir", "print that stage as text, and write a file only if -o asks for one"},
+      {.name = "keep-op",
+       .value = "NS::NAME",
+       .help = "write an operator of your own as a node, for a plug-in of the runtime",
+       .repeats = true},
+      {"dump", "aten|ir", "print that stage as text, and write a file only if -o asks for one"},
   };
 }
 
@@ -46,7 +49,7 @@ ConvertOptions convert_options(const Arguments& arguments) {
           .also_outputs = arguments.texts("also-output"),
           .opset = arguments.integer("opset"),
           .fp16 = arguments.has("fp16"),
- .kept_operators = arguments.texts("keep-op"),
+          .kept_operators = arguments.texts("keep-op"),
           .cases = {cases.begin(), cases.end()},
           .tolerance = tolerance(arguments)};
 }

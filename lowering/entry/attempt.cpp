@@ -63,7 +63,7 @@ class Lowering {
             .help("pass real tensors, and combine them in the model");
       inputs.push_back(builder_.new_value(*input.type));
       builder_.graph.input_names.push_back(input.name);
-      define_empty_twins(input.type->shape);
+      define_empty_twins(inputs.back());
       if (input.symbol) ir::emit_all(ir::AsSize{*input.symbol}, {cast(inputs.back(), kInt64)});
     }
     for (const Condition& guard : signature_.guards) assume(guard);

@@ -6,8 +6,6 @@
 #include "lowering/evaluator/growing_list.h"
 #include "lowering/evaluator/kept_operator.h"
 
-#include "lowering/evaluator/growing_list.h"
-
 namespace torchport {
 namespace {
 
@@ -148,8 +146,6 @@ Value Evaluator::compute(const aten::Node& node, const std::vector<Argument>& ar
     return keep_operator({node.op, "", arguments}, frame_->function, node);
   return call_operator({node.op, node.overload, arguments});
 }
-
-
 
 Value Evaluator::call_operator(Call call) {
   try {

@@ -64,7 +64,7 @@ class Evaluator {
   void run_node(const aten::Node& node);
   Value compute(const aten::Node& node, const std::vector<Argument>& arguments);
   Value call_operator(Call call);
-  
+
   Value read(const aten::Operand& operand);
   void watch_inlined_modules(const aten::Node* node, const std::vector<aten::Operand>& operands);
   Diagnostic locate(Diagnostic diagnostic) const;

@@ -3,6 +3,7 @@
 #include "lowering/evaluator/view.h"
 #include "lowering/ir/build/shapes.h"
 #include "lowering/ir/builder.h"
+#include "lowering/ir/ops/native.h"
 #include "lowering/ir/ops/values.h"
 
 namespace torchport {
@@ -58,10 +59,11 @@ Size allowing_empty(const Size& size) {
   });
 }
 
-void define_empty_twins(const Shape& shape) {
-  for (const Size& size : shape)
-    if (size.kind() == Size::Kind::kSymbol && is_named_size(size))
-      ir::emit_all(ir::AsSize{allowing_empty(size)}, {size});
+void define_empty_twins(Tensor input) {
+  // The input is measured, since its size as an expression would bring back the usual range.
+  for (const auto& [symbol, from, axis] : ir::symbols_defined_by({&input, 1}))
+    if (is_named_size(symbol))
+      ir::emit_all(ir::AsSize{allowing_empty(symbol)}, {reshape(ir::emit(ir::ShapeOf{*axis, 1}, {from}), {})});
 }
 
 Condition without_twins(const Condition& condition) {

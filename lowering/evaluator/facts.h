@@ -27,8 +27,8 @@ class Facts {
 /// Named sizes are taken to be at least 1, which would answer `x.numel() == 0` wrongly for an empty input. So each has
 /// a twin that may be 0, for such questions alone. This gives `size` in terms of the twins.
 Size allowing_empty(const Size& size);
-/// Gives the twins of the symbols in `shape` their values.
-void define_empty_twins(const Shape& shape);
+/// Gives the twins of an input's named sizes their values.
+void define_empty_twins(Tensor input);
 /// The way back.
 Condition without_twins(const Condition& condition);
 

@@ -46,6 +46,7 @@ class Options(TypedDict, total=False):
     also_output: str | Sequence[str]
     opset: int
     fp16: bool
+    keep_op: str | Sequence[str]
 
 
 def _paths(given: StrPath | Iterable[StrPath]) -> list[StrPath]:
