@@ -13,7 +13,8 @@
 //         ...
 //     return %y, %x as copy
 //
-// The parser needs result types only where an operation cannot infer them, and checks those that are given.
+// The parser needs result types only where an operation cannot infer them, and checks those that are given. A target's
+// own operators, which legalization leaves, are only printed.
 #pragma once
 
 #include "lowering/ir/graph.h"
