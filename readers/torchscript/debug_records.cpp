@@ -17,6 +17,7 @@ int64_t number(const Datum& value) { return value.as<int64_t>("a debug record");
 
 bool is_under(std::string file, std::string_view folder) {
   std::ranges::replace(file, '\\', '/');
+  file.erase(0, file.rfind("-packages/") + 1);  // The environment may be called `torch` too.
   return contains(file, folder);
 }
 
