@@ -26,6 +26,8 @@ struct Model {
     std::string name;
     uint64_t size;
     uint64_t compressed_size;
+    bool is_compressed;
+    std::shared_ptr<const Storage> content;
   };
 
   std::string format;   // For people: "TorchScript archive".
@@ -45,6 +47,8 @@ struct Model {
   std::vector<Entry> entries;
   /// Every Python global that the pickles name, and whether it is a constructor that we know to be harmless.
   std::map<std::string, bool> pickled_globals;
+  /// Where storages were when they were saved, as `cuda:0`, if the file says. It makes no difference to a conversion.
+  std::map<const Storage*, std::string> devices;
 
   bool has_graph() const { return !functions.empty(); }
   const aten::Function* find_method(std::string_view class_name, std::string_view name) const;

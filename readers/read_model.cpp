@@ -68,23 +68,32 @@ const Format* recognize(ModelFile& file) {
   return match(file);
 }
 
-Model read_file(ModelFile file) {
+void read_file(ModelFile file, Model& model) {
   const Format* format = recognize(file);
   if (format == kFormats.end()) refuse_foreign(file);
-  Model model{.format = std::string(format->name)};
+  model.format = format->name;
   model.heap.keep(file.content.owner);
   if (file.zip) model.entries = file.zip->entries();
   format->read(file, model);
-  return model;
 }
 
 }  // namespace
 
 Model read_model(const std::filesystem::path& path) {
-  return read_file({.content = map_file(path), .folder = path.parent_path()});
+  Model model;
+  read_into(model, path);
+  return model;
 }
 
-Model read_model(Buffer content) { return read_file({std::move(content)}); }
+Model read_model(Buffer content) {
+  Model model;
+  read_file({std::move(content)}, model);
+  return model;
+}
+
+void read_into(Model& model, const std::filesystem::path& path) {
+  read_file({.content = map_file(path), .folder = path.parent_path()}, model);
+}
 
 bool has_known_format(const std::filesystem::path& path) {
   ModelFile file{map_file(path)};

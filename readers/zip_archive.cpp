@@ -144,7 +144,7 @@ class ZipArchive::Member : public Storage {
   }
 
   std::string_view name() const { return name_; }
-  Model::Entry describe() const { return {name_, size(), entry_.comp_size}; }
+  Model::Entry describe() const { return {name_, size(), entry_.comp_size, is_compressed()}; }
   size_t inflated_size() const { return is_compressed() ? size() : 0; }
 
   Buffer load() const override {
@@ -214,7 +214,8 @@ const std::string& ZipArchive::root() const { return contents_->root; }
 
 std::vector<Model::Entry> ZipArchive::entries() const {
   std::vector<Model::Entry> entries;
-  for (const Member& member : contents_->members) entries.push_back(member.describe());
+  for (const Member& member : contents_->members)
+    entries.emplace_back(member.describe()).content = {contents_, &member};
   return entries;
 }
 

@@ -47,6 +47,7 @@ TensorsByName read_shard(const std::filesystem::path& folder, const std::filesys
   try {
     const Model& shard = *model.heap.make(read_model(map_file(folder / name)));
     model.pickled_globals.insert(shard.pickled_globals.begin(), shard.pickled_globals.end());
+    model.devices.insert(shard.devices.begin(), shard.devices.end());
     TensorsByName tensors;
     for (const auto& [path, tensor] : named_tensors(shard)) tensors[path] = tensor;
     return tensors;

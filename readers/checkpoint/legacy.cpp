@@ -41,6 +41,7 @@ Datum legacy_object(PickleContext context) {
     const StorageId wanted = StorageId::of(id);
     std::shared_ptr<PlacedLater>& storage = storages[wanted.key];
     if (storage == nullptr) storage = std::make_shared<PlacedLater>(wanted);
+    context.model.devices[storage.get()] = wanted.device;
     TensorData elements = storage_tensor(wanted.dtype, storage);
     if (parts.size() > 5 && !parts[5].is_none()) {
       const std::vector<Datum>& view = parts[5].items("a view of a storage", 3);

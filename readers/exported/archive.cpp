@@ -57,6 +57,7 @@ class ProgramFiles {
       }
       TensorData tensor = tensor_of(row["tensor_meta"], storage);
       if (is_big_endian) tensor.storage = byte_swapped(storage, tensor.dtype);
+      model_.devices[tensor.storage.get()] = device_of(row["tensor_meta"]["device"]);
       add(Json::unescape(row.key()), model_.heap.make(std::move(tensor)));
     }
   }

@@ -78,8 +78,12 @@ std::optional<Datum> constant_of(const Variant& argument, Heap& heap) {
   if (tag == "as_layout") return renumbered(value, kLayouts, "layout");
   if (tag == "as_memory_format") return renumbered(value, kMemoryFormats, "memory format");
   if (tag != "as_device") return std::nullopt;
-  const Json& index = value.find("index");
-  return heap.text(value["type"].text() + (index.is_null() ? "" : ":" + index.text()));
+  return heap.text(device_of(value));
+}
+
+std::string device_of(const Json& device) {
+  const Json& index = device.find("index");
+  return device["type"].text() + (index.is_null() ? "" : ":" + index.text());
 }
 
 TensorType type_of(const Json& meta) {

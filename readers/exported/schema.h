@@ -20,6 +20,9 @@ std::string_view text_of(const Json& string, Heap& heap);
 /// The value of a variant that is a plain constant, if it is.
 std::optional<Datum> constant_of(const Variant& argument, Heap& heap);
 
+/// As `cuda:0`.
+std::string device_of(const Json& device);
+
 // Of a tensor's metadata.
 TensorType type_of(const Json& meta);
 TensorData tensor_of(const Json& meta, std::shared_ptr<const Storage> storage);

@@ -17,6 +17,7 @@ PickleContext archive_context(const ZipArchive& zip, std::string_view entry, std
 struct StorageId {
   DType dtype;
   std::string key;
+  std::string device;
   int64_t count;
 
   static StorageId of(const Datum& id);
