@@ -2,6 +2,7 @@
 
 #include "converter/metadata.h"
 #include "converter/spelling.h"
+#include "converter/steps.h"
 #include "converter/targets.h"
 #include "converter/wording.h"
 #include "graph/aten_text.h"
@@ -15,16 +16,6 @@
 namespace torchport {
 namespace {
 
-void require_graph(const Model& model) {
-  if (model.has_graph()) return;
-  throw Error("this {} holds weights but no graph, so there is no computation to convert", model.format)
-      .note("`torch.save` keeps a model's numbers, and leaves what it does with them in its Python class")
-      .help("load the model in Python as you usually do, and save its graph with these two lines:")
-      .help("    program = torch.export.export(model.eval(), (example_input,))")
-      .help("    torch.export.save(program, \"model.pt2\")")
-      .help("or take only the weights, with `-o weights.safetensors` or `-o weights.npz`");
-}
-
 Lowered lower_and_optimize(const Model& model, const ConvertOptions& options) {
   require_graph(model);
   Lowered lowered = lower_model(model, lowering_options(options));
@@ -33,12 +24,6 @@ Lowered lower_and_optimize(const Model& model, const ConvertOptions& options) {
   // How the tests hold each composite's expansion to the same results as its native form.
   if (std::getenv("TORCHPORT_EXPAND_COMPOSITES") != nullptr) ir::expand_composites(lowered.graph);
   return lowered;
-}
-
-std::vector<Summary::Port> ports(const std::vector<std::string>& names, const Tensors& values) {
-  std::vector<Summary::Port> all;
-  for (size_t i = 0; i < names.size(); ++i) all.push_back({names[i], to_string(values[i].type())});
-  return all;
 }
 
 void write_state(const Lowered& lowered, OutputFiles& files) {

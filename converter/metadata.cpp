@@ -11,12 +11,12 @@ namespace {
 
 constexpr size_t kMostExtraBytes = 64'000'000;  // For all entries together.
 
+}  // namespace
+
 bool is_text(std::string text) {
   std::ranges::replace_if(text, [](char letter) { return '\t' <= letter && letter <= '\r'; }, ' ');
   return printable(text) == text;
 }
-
-}  // namespace
 
 void add_metadata(const Model& model, ir::Graph& graph) {
   graph.metadata.emplace_back("torchport.version", version());

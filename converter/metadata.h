@@ -7,6 +7,9 @@
 
 namespace torchport {
 
+/// Whether it is UTF-8 with no control characters but white space.
+bool is_text(std::string text);
+
 /// An entry that is left out gets a remark.
 void add_metadata(const Model& model, ir::Graph& graph);
 

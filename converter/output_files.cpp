@@ -107,15 +107,21 @@ class OutputFiles::File {
   std::unique_ptr<FILE, int (*)(FILE*)> stream_{nullptr, std::fclose};
 };
 
-OutputFiles::OutputFiles(const fs::path& path, std::vector<fs::path> inputs) : inputs_(std::move(inputs)) { add(path); }
+OutputFiles::OutputFiles(const fs::path& path, std::vector<fs::path> inputs) : path_(path), inputs_(std::move(inputs)) {
+  add(path);
+}
+OutputFiles::OutputFiles() = default;
 OutputFiles::~OutputFiles() = default;
 
-const fs::path& OutputFiles::path() const { return files_.front().record.path; }
-Sink OutputFiles::main() { return files_.front().sink(); }
+OutputFiles OutputFiles::rehearsal() { return {}; }
+
+const fs::path& OutputFiles::path() const { return path_; }
+Sink OutputFiles::main() { return files_.empty() ? add(path_) : files_.front().sink(); }
 
 fs::path OutputFiles::beside(std::string_view ending) const { return fs::path(path()).replace_extension() += ending; }
 
 Sink OutputFiles::add(const fs::path& companion) {
+  if (path_.empty()) return [](Bytes) { throw FirstByte(); };
   if (is_input(companion))
     throw Error("the output `{}` is the input file", companion.string()).help("choose another name with `-o`");
   return files_.emplace_back(companion).sink();

@@ -19,6 +19,10 @@ class OutputFiles {
  public:
   /// Refuses at once if `path` cannot be written. No file of the group may be one of the `inputs`.
   explicit OutputFiles(const std::filesystem::path& path, std::vector<std::filesystem::path> inputs = {});
+  /// A group with no files, whose sinks throw `FirstByte`. It shows whether a writer would get that far.
+  static OutputFiles rehearsal();
+  struct FirstByte {};
+
   OutputFiles(const OutputFiles&) = delete;
   OutputFiles& operator=(const OutputFiles&) = delete;
   ~OutputFiles();
@@ -39,8 +43,10 @@ class OutputFiles {
  private:
   class File;
 
+  OutputFiles();
   bool is_input(const std::filesystem::path& path) const;
 
+  std::filesystem::path path_;  // Empty in a rehearsal.
   std::vector<std::filesystem::path> inputs_;
   std::list<File> files_;
   std::vector<std::filesystem::path> stale_;

@@ -11,7 +11,8 @@ struct Target {
   std::string_view name;  // For `--to`.
   std::string_view extension;
 
-  // A target has one of these. The first says what it wrote, for the summary.
+  // A target has one of these. The first says what it wrote, for the summary. Both refuse before they write anything,
+  // which is how `inspect` gets its verdicts.
   std::string (*write_graph)(ir::Graph& graph, const ConvertOptions& options, OutputFiles& files) = nullptr;
   void (*write_weights)(const Model& model, const Sink& sink) = nullptr;
 };

@@ -12,21 +12,6 @@ namespace {
 
 constexpr int kMostAttempts = 16;
 
-const aten::Function& find_entry(const Model& model, const std::string& wanted) {
-  const auto* module = model.root.get_if<Instance*>();
-  if (module == nullptr) {
-    const auto found = model.functions.find(wanted.empty() ? "graph" : wanted);
-    require(found != model.functions.end(), "the file has no function `{}`", wanted.empty() ? "graph" : wanted);
-    return found->second;
-  }
-  const std::vector<std::string_view> methods = model.methods();
-  const std::string name = !wanted.empty() ? wanted : methods.size() == 1 ? std::string(methods[0]) : "forward";
-  if (const aten::Function* method = model.find_method((*module)->class_name, name)) return *method;
-  Error error("the model has no method `{}`", name);
-  if (!methods.empty()) error.help("choose one with `--method`: {}", join(methods, ", "));
-  throw Error(std::move(error));
-}
-
 // If `condition` says that a named size is a number or another named size, makes it so. Gives whether it did.
 bool bind_size(Signature& signature, const Condition& condition, std::unordered_map<Size, Size>& bound) {
   const Size bit = substitute(condition.bit(),
@@ -89,6 +74,21 @@ bool admits_examples(const Signature& signature, const ir::Graph& graph) {
 }
 
 }  // namespace
+
+const aten::Function& find_entry(const Model& model, const std::string& wanted) {
+  const auto* module = model.root.get_if<Instance*>();
+  if (module == nullptr) {
+    const auto found = model.functions.find(wanted.empty() ? "graph" : wanted);
+    require(found != model.functions.end(), "the file has no function `{}`", wanted.empty() ? "graph" : wanted);
+    return found->second;
+  }
+  const std::vector<std::string_view> methods = model.methods();
+  const std::string name = !wanted.empty() ? wanted : methods.size() == 1 ? std::string(methods[0]) : "forward";
+  if (const aten::Function* method = model.find_method((*module)->class_name, name)) return *method;
+  Error error("the model has no method `{}`", name);
+  if (!methods.empty()) error.help("choose one with `--method`: {}", join(methods, ", "));
+  throw Error(std::move(error));
+}
 
 Lowered lower_model(const Model& model, const LoweringOptions& options) {
   thread_local const Registry kStandard = standard_operators();

@@ -30,6 +30,9 @@ struct Lowered {
   std::vector<std::pair<std::string, TensorData>> state;
 };
 
+/// The function that `LoweringOptions::method` names.
+const aten::Function& find_entry(const Model& model, const std::string& wanted);
+
 /// Refuses with everything that blocks the model.
 Lowered lower_model(const Model& model, const LoweringOptions& options);
 

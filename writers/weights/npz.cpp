@@ -114,9 +114,9 @@ void check_stays_inside(const std::string& name) {
 }  // namespace
 
 void write_npz(std::span<const NamedTensor> tensors, const Sink& sink) {
+  for (const NamedTensor& each : tensors) check_stays_inside(each.name);
   ZipWriter zip(sink);
   for (const auto& [name, tensor] : tensors) {
-    check_stays_inside(name);
     const TensorData plain = in_dtype_of(&DTypeCodes::numpy, *tensor);
     zip.add(name + ".npy", npy_header(plain), plain);
   }
