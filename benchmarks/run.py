@@ -33,6 +33,13 @@ import sys, torch
 torch.save({f"layers.{n}.weight": torch.rand(int(sys.argv[3])) for n in range(int(sys.argv[2]))}, sys.argv[1])
 """
 
+# Arguments: the path, and the number of operators.
+TORCH_TRACE = """
+import sys, torch
+blocks = [torch.nn.Sequential(*(torch.nn.Tanh() for _ in range(100))) for _ in range(int(sys.argv[2]) // 100)]
+torch.jit.trace(torch.nn.Sequential(*blocks), torch.zeros(1, 8), check_trace=False).save(sys.argv[1])
+"""
+
 
 @dataclass(frozen=True)
 class Row:
@@ -48,10 +55,15 @@ def start_up(_: Path) -> list[Row]:
     ]
 
 
-def resnet50(_: Path) -> list[Row]:
+def traced_resnet50() -> Path:
     model = CASES / "resnet50-trace/model.pt"
     if not model.exists():
         subprocess.run([PYTHON, ROOT / "tests/conformance/make/models.py", CASES, "resnet50"], check=True)
+    return model
+
+
+def resnet50(_: Path) -> list[Row]:
+    model = traced_resnet50()
     return [
         Row(f"`cp` ({model.stat().st_size / 1e6:.0f} MB)", ["cp", "--reflink=never", model, "out.pt"]),
         Row("`torchport convert`", [TORCHPORT, "convert", model]),
@@ -88,11 +100,34 @@ def batch(folder: Path) -> list[Row]:
     ]
 
 
+def inspect(inputs: Path) -> list[Row]:
+    def opening(name: str, model: Path) -> Row:
+        page = inputs / f"{model.stem}.html"
+        subprocess.run([TORCHPORT, "inspect", model, "-o", page], stdout=subprocess.DEVNULL, check=True)
+        browser = ["chromium", "--headless", "--no-sandbox", "--disable-background-networking", "--user-data-dir=."]
+        size = f"{page.stat().st_size / 1e6:.2f} MB"
+        return Row(
+            f"start Chromium on the graph of {name} ({size})", [*browser, "--dump-dom", f"{page.as_uri()}#graph"]
+        )
+
+    subprocess.run([PYTHON, "-c", TORCH_SAVE, inputs / "large.pt", "300", "2500000"], check=True)
+    subprocess.run([PYTHON, "-c", TORCH_TRACE, inputs / "long.pt", "10000"], check=True)
+    return [
+        Row("a 3 GB checkpoint in the terminal", [TORCHPORT, "inspect", inputs / "large.pt"]),
+        Row("ResNet-50 in the terminal", [TORCHPORT, "inspect", traced_resnet50()]),
+        Row("ResNet-50 as a report", [TORCHPORT, "inspect", traced_resnet50(), "-o", "report.html"]),
+        opening("`samples/shapes.pt`", ROOT / "samples/shapes.pt"),
+        opening("ResNet-50", traced_resnet50()),
+        opening("10,000 nodes", inputs / "long.pt"),
+    ]
+
+
 # Each is given a folder for its inputs.
 GROUPS: dict[str, Callable[[Path], list[Row]]] = {
     "start-up": start_up,
     "resnet50": resnet50,
     "checkpoint": checkpoint,
+    "inspect": inspect,
     "batch": batch,
 }
 

@@ -18,7 +18,23 @@ NLOHMANN_JSON_SERIALIZE_ENUM(ModelOutcome::Status, {{ModelOutcome::Status::kFail
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ModelOutcome, model, status, summary, diagnostics)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Comparison, case_file, output, passed, absolute_error, relative_error, differing,
                                    elements, worst_at, actual, expected)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Inspection, format, version, methods, tensor_count)
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Inspection::Verdict, target, command, blockers)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Inspection::Sizes, file, stored, compressed, overhead)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Inspection::Total, name, count, bytes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Inspection::Global, name, is_known)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Inspection::Values, min, max, nan, infinite, histogram)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Inspection::Tensor, name, dtype, shape, bytes, is_parameter, is_repeat, values)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Inspection::Item, name, text, tensor, items)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Inspection::Entry, name, size, compressed_size)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Inspection::Extra, name, size, text)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Inspection::Piece, text, source)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Inspection::Code, name, pieces)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Inspection::Operand, text, node)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Inspection::Node, op, name, scope, source, operands, results)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Inspection, file, format, version, faults, methods, inputs, outputs, state, guards,
+                                   verdicts, operators, globals, sizes, parameter_count, dtypes, devices, tensors, tree,
+                                   entries, extras, code, nodes, sources)
 
 namespace {
 

@@ -13,7 +13,7 @@ def samples(here):
     (here / "samples").symlink_to(SAMPLES)
 
 
-@pytest.mark.parametrize("page", ["convert.md", "verify.md", "batches.md"])
+@pytest.mark.parametrize("page", ["convert.md", "verify.md", "batches.md", "inspect.md"])
 def test_commands(page):
     """In a `console` block, each command follows a `$`."""
     commands = re.findall(r"^\$ (.*)", "".join(examples_in(page, "console")), re.MULTILINE)
