@@ -104,6 +104,14 @@ TEST(Builder, GivesNumbersTheWeakestSay) {
       EXPECT_EQ((builder.new_value({tensor, shape}) * number).dtype(), want) << to_string(tensor);
 }
 
+TEST(Builder, ScalesASizeInIntegersOnlyWhereFloatsWouldAgree) {
+  ir::Graph graph;
+  const ir::Builder builder(graph);
+  const Size n = Size::symbol("n");
+  EXPECT_EQ(as_size(floor(Tensor(n) * 0.6)), 3 * n / 5);
+  EXPECT_TRUE(ir::is_data_dependent(as_size(floor(Tensor(n) * 0.7))));
+}
+
 TEST(FoldWeights, StreamsWhatTheNodesWouldCompute) {
   ir::Graph graph;
   ir::Builder builder(graph);

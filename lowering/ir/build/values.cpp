@@ -21,10 +21,24 @@ using ir::operand_of;
 struct Ratio {
   Size top;
   Size bottom = 1;          // Positive.
-  bool is_rounded = false;  // A division made it inexact. It still rounds to the right integer, but allows no more.
+  bool is_rounded = false;  // It is inexact as a float. It still rounds to the right integer, but allows no more.
 
   Size truncated() const { return choose(top >= 0, top / bottom, ceil_div(top, bottom)); }
 };
+
+// A float64 such as 0.6 is no fraction, but may be so near to one that its product with a whole number is whole just
+// when the fraction's is. 0.7 is not: 90 times it falls short of 63.
+std::optional<Ratio> times_near_fraction(const Ratio& whole, Tensor factor) {
+  const std::optional<double> number = known_number(factor);
+  const bool is_count = whole.bottom == 1 && certainly((whole.top >= 0) & (whole.top <= 16 * kCountRange.max));
+  if (!is_count || factor.dtype() != kFloat64 || !number || std::abs(*number) > 100) return std::nullopt;
+  for (double bottom = 3; bottom <= 100; ++bottom) {
+    const double top = std::round(*number * bottom);
+    if (std::abs(std::fma(*number, bottom, -top)) <= std::abs(top) * epsilon(kFloat64) / 4)
+      return Ratio{whole.top * static_cast<int64_t>(top), static_cast<int64_t>(bottom), true};
+  }
+  return std::nullopt;
+}
 
 std::optional<Ratio> as_ratio(Tensor x, int effort = 12) {
   using enum ir::Function;
@@ -47,6 +61,7 @@ std::optional<Ratio> as_ratio(Tensor x, int effort = 12) {
   if (elementwise->function == kCeil) return Ratio{ceil_div(a->top, a->bottom)};
   if (a->is_rounded || info(elementwise->function).arity != 2) return std::nullopt;
   const std::optional<Ratio> b = as_ratio(operand_of(x, 1), effort - 1);
+  if (!b && elementwise->function == kMul) return times_near_fraction(*a, operand_of(x, 1));
   if (!b || b->is_rounded) return std::nullopt;
   switch (elementwise->function) {
     case kAdd: return Ratio{a->top * b->bottom + b->top * a->bottom, a->bottom * b->bottom};
