@@ -22,10 +22,10 @@ std::string identity(const fs::path& file) {
 
 std::string fingerprint(const ConvertOptions& options) {
   // Naming every field makes this fail to compile until a new option is taken into account.
-  const auto& [model, output, target, inputs, settings, method, output_names, also_outputs, opset, fp16, cases,
-               tolerance] = options;
+  const auto& [model, output, target, inputs, settings, method, output_names, also_outputs, opset, fp16, kept_operators,
+               define_operators, cases, tolerance] = options;
   return fmt::format("{}", std::tuple(version(), identity(model), inputs, settings, method, output_names, also_outputs,
-                                      opset.value_or(0), fp16));
+                                      opset.value_or(0), fp16, kept_operators, define_operators != nullptr));
 }
 
 }  // namespace

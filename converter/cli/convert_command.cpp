@@ -30,10 +30,7 @@ std::vector<Option> all_options() {
       {"report", "FILE", "write a line of JSON for each model"},
       {"shard", "K/N", "do only part K of N, counting from 1"},
       {"json", "", "print results and diagnostics as JSON"},
-      {.name = "keep-op",
-       .value = "NS::NAME",
-       .help = "write an operator of your own as a node, for a plug-in of the runtime",
-       .repeats = true},
+      {"keep-op", "NS::NAME", "write an operator of your own as a node, for a plug-in of the runtime", kRepeated},
       {"dump", "aten|ir", "print that stage as text, and write a file only if -o asks for one"},
   };
 }
