@@ -18,12 +18,25 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -fno-semantic-
 find_package(PkgConfig REQUIRED)
 find_package(fmt REQUIRED)
 
+# Most of a file's time in the compiler goes to the standard library, so presets that build everything compile each
+# folder as one unit. Names that are private to a file must therefore differ within its folder.
+function(torchport_group_by_folder target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+  foreach(source IN LISTS ARGN)
+    cmake_path(RELATIVE_PATH source BASE_DIRECTORY ${PROJECT_SOURCE_DIR} OUTPUT_VARIABLE path)
+    cmake_path(GET path PARENT_PATH folder)
+    string(MAKE_C_IDENTIFIER ${folder} group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+endfunction()
+
 # Makes the sources under the current folder a library. It links only what it names, so an include that goes against
 # the architecture does not link.
 function(torchport_library name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
   list(FILTER sources EXCLUDE REGEX "/converter/cli/[^/]*$")
   add_library(torchport_${name} STATIC ${sources})
+  torchport_group_by_folder(torchport_${name} ${sources})
   target_include_directories(torchport_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
   target_link_libraries(torchport_${name} ${ARGN})
   target_compile_features(torchport_${name} INTERFACE cxx_std_20)

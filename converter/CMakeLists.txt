@@ -8,6 +8,7 @@ include(inspect/page.cmake)
 
 file(GLOB command_line CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(torchport ${command_line})
+torchport_group_by_folder(torchport ${command_line})
 target_link_libraries(torchport PRIVATE torchport_converter Boost::program_options)
 add_custom_command(TARGET torchport POST_BUILD
                    COMMAND ${CMAKE_COMMAND} -E create_symlink torchport ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/convert)

@@ -16,6 +16,8 @@
 //   prim::If(condition)                        two blocks without parameters
 //   prim::Loop(most, condition, carried...)    one block, from (index, carried...) to (condition, carried...)
 //
+// In place of an attribute's name, mobile bytecode gives its slot.
+//
 // Any other node with several results unpacks the tuple or list that its operator gives; one result is that value
 // whole.
 #pragma once

@@ -11,7 +11,7 @@ namespace {
 
 constexpr int64_t kMostElementsShown = 16;
 constexpr size_t kMostCharacters = 16 << 20;
-constexpr int kDeepest = 64;
+constexpr int kDeepestShown = 64;
 constexpr size_t kLongestLine = 100;
 
 std::string elements_text(const TensorData& tensor) {
@@ -29,7 +29,7 @@ std::string elements_text(const TensorData& tensor) {
 class DatumPrinter {
  public:
   std::string print(const Datum& datum) {
-    if (depth_ == kDeepest || characters_ > kMostCharacters) return "...";
+    if (depth_ == kDeepestShown || characters_ > kMostCharacters) return "...";
     ++depth_;
     std::string text = std::visit([&](const auto& value) { return spell(value); }, datum);
     --depth_;

@@ -10,11 +10,10 @@ namespace {
 
 using Factors = std::vector<std::shared_ptr<const Atom>>;
 
-constexpr Range kUnbounded;
 // Far above what models compute, and low enough that a hostile one cannot make sizes costly.
 constexpr size_t kMostTerms = 4096;
 constexpr size_t kHighestDegree = 64;
-constexpr int kDeepestNesting = 400;
+constexpr int kDeepestSize = 400;
 
 size_t mix(size_t seed, size_t value) { return (seed ^ (seed >> 29) ^ value) * 0x9e3779b97f4a7c15 + 1; }
 
@@ -93,7 +92,7 @@ Size Polynomial::atom(Size::Kind kind, std::vector<Size> operands, Range range, 
     made.hash = mix(made.hash, operand.hash());
     if (operand.terms_) made.depth = std::max(made.depth, operand.terms_->depth + 1);
   }
-  require(made.depth <= kDeepestNesting, "a size is computed in more than {} nested steps", kDeepestNesting);
+  require(made.depth <= kDeepestSize, "a size is computed in more than {} nested steps", kDeepestSize);
   return term({1, {std::make_shared<const Atom>(std::move(made))}});
 }
 

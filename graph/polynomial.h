@@ -7,6 +7,8 @@
 
 namespace torchport {
 
+inline constexpr Range kUnbounded;
+
 /// A variable of the polynomial: a symbol, or an operation that does not multiply out.
 struct Atom {
   Size::Kind kind;

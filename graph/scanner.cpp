@@ -9,7 +9,7 @@
 namespace torchport {
 namespace {
 
-constexpr int kDeepestNesting = 500;
+constexpr int kDeepestText = 500;
 
 bool is_word(char letter) {
   const auto byte = static_cast<unsigned char>(letter);
@@ -125,7 +125,7 @@ void Scanner::fail(std::string_view expected) {
 }
 
 Scanner::Nested::Nested(Scanner& scanner) : depth_(scanner.depth_) {
-  require(depth_ < kDeepestNesting, "the text is nested more than {} deep", kDeepestNesting);
+  require(depth_ < kDeepestText, "the text is nested more than {} deep", kDeepestText);
   ++depth_;
 }
 

@@ -13,7 +13,6 @@ namespace {
 
 using enum Size::Kind;
 
-constexpr Range kUnbounded;
 constexpr Range kBit{0, 1};
 constexpr int64_t kModest = int64_t{1} << 40;  // Sums and multiples of numbers below this stay far from overflow.
 

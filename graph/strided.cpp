@@ -10,8 +10,8 @@
 namespace torchport {
 namespace {
 
-constexpr int64_t kPieceBytes = 1 << 19;  // Small enough to stay in the cache.
-constexpr int64_t kBandBytes = 16 << 20;  // The most that is held of the result, and of the source.
+constexpr int64_t kGatheredBytes = 1 << 19;  // Small enough to stay in the cache.
+constexpr int64_t kBandBytes = 16 << 20;     // The most that is held of the result, and of the source.
 constexpr int64_t kWindowBytes = 2 << 20;
 constexpr int64_t kTile = 16;
 
@@ -123,7 +123,7 @@ class Gatherer {
         sink_(sink),
         width_(element_size(data.dtype)),
         is_large_(source.bytes.size() > kBandBytes),
-        capacity_(std::min<int64_t>(data.byte_count(), is_large_ ? kBandBytes : kPieceBytes)),
+        capacity_(std::min<int64_t>(data.byte_count(), is_large_ ? kBandBytes : kGatheredBytes)),
         pending_(std::make_unique_for_overwrite<uint8_t[]>(capacity_)) {}
 
   void gather(const uint8_t* from, std::span<const Dimension> loops) {
@@ -148,7 +148,7 @@ class Gatherer {
     if (filled_ + band.rows.size * band.pitch > capacity_) flush();
     band.to = pending_.get() + filled_;
     filled_ += band.rows.size * band.pitch;
-    if (!is_large_ || band.rows.size * band.pitch < kPieceBytes) return copy(band);
+    if (!is_large_ || band.rows.size * band.pitch < kGatheredBytes) return copy(band);
     const int64_t step =
         std::max<int64_t>(kWindowBytes / std::max(std::abs(band.columns.stride), width_) / kTile, 1) * kTile;
     for (int64_t column = 0; column < band.columns.size; column += step) {

@@ -10,8 +10,8 @@
 namespace torchport {
 namespace {
 
-constexpr int64_t kPieceBytes = 1 << 20;  // Small enough to stay in the cache.
-constexpr size_t kHighestRank = 64;       // PyTorch's own limit.
+constexpr int64_t kConvertedBytes = 1 << 20;  // Small enough to stay in the cache.
+constexpr size_t kHighestRank = 64;           // PyTorch's own limit.
 
 template <class T>
 TensorData from_values(DType given, DType dtype, Ints shape, const std::vector<T>& values) {
@@ -107,8 +107,8 @@ TensorData TensorData::cast(DType to) const {
   const auto produce = [from = *this, to](const Sink& sink) {
     std::vector<uint8_t> converted;
     from.stream([&](Bytes piece) {
-      for (size_t start = 0; start < piece.size(); start += kPieceBytes) {
-        const Bytes part = piece.subspan(start, std::min<size_t>(kPieceBytes, piece.size() - start));
+      for (size_t start = 0; start < piece.size(); start += kConvertedBytes) {
+        const Bytes part = piece.subspan(start, std::min<size_t>(kConvertedBytes, piece.size() - start));
         converted.resize(part.size() / element_size(from.dtype) * element_size(to));
         convert_elements(part, from.dtype, converted.data(), to);
         sink(converted);

@@ -12,7 +12,7 @@ constexpr size_t kMostTensors = 1'000'000;
 constexpr size_t kMostSteps = 64'000'000;
 constexpr size_t kLongestName = 1024;
 constexpr size_t kMostNameBytes = 64'000'000;
-constexpr int kDeepest = 500;
+constexpr int kDeepestWeight = 500;
 
 // The address of a value that is or may hold a tensor, else null.
 const void* identity(const Datum& value) {
@@ -64,7 +64,7 @@ class Collector {
     if (const auto* tensor = value.get_if<const TensorData*>()) return add(*tensor, path);
     const void* container = identity(value);
     if (container == nullptr || !closed_.insert(container).second) return;
-    require(++depth_ <= kDeepest, "the file's containers are nested more than {} deep", kDeepest);
+    require(++depth_ <= kDeepestWeight, "the file's containers are nested more than {} deep", kDeepestWeight);
     const size_t before = found_.size();
     if (const auto* sequence = value.get_if<Sequence*>()) visit_items((*sequence)->items, path);
     if (const auto* mapping = value.get_if<Mapping*>()) visit_mapping(**mapping, path);

@@ -112,7 +112,7 @@ ExitStatus run_many(const Arguments& arguments) {
   return totals.count(ModelOutcome::Status::kFailed) == 0 ? kDone : kFailed;
 }
 
-ExitStatus run(const Arguments& arguments) {
+ExitStatus run_convert(const Arguments& arguments) {
   return arguments.has("out-dir") ? run_many(arguments) : run_one(arguments);
 }
 
@@ -130,7 +130,7 @@ Command convert_command() {
                    {"Prove the output faithful", "model.pt --verify case.npz"},
                    {"Convert a store of models", "models/ --out-dir out/ --report report.jsonl"},
                    {"Take the weights out of any checkpoint", "checkpoint.pth -o weights.safetensors"}},
-      .run = run};
+      .run = run_convert};
 }
 
 }  // namespace torchport::cli

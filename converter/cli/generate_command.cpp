@@ -69,7 +69,7 @@ complete -o default -F _torchport torchport
       join(all_commands(), "", options_of), join(all_commands(), " ", std::mem_fn(&Command::name)));
 }
 
-ExitStatus run(const Arguments& arguments) {
+ExitStatus run_generate(const Arguments& arguments) {
   const std::string kind = keyword(arguments.operands.front());
   if (kind != "man" && kind != "bash") throw UsageError(Error("`generate` takes `man` or `bash`, not `{}`", kind));
   print(kind == "man" ? manual() : completion());
@@ -83,7 +83,7 @@ Command generate_command() {
           .operands = "man|bash",
           .purpose = "Prints the manual page, or the script for completion in Bash",
           .examples = {{"Read the manual", "man | man -l -"}, {"Complete commands and options", "bash >> ~/.bashrc"}},
-          .run = run};
+          .run = run_generate};
 }
 
 }  // namespace torchport::cli

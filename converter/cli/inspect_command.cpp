@@ -10,7 +10,7 @@
 namespace torchport::cli {
 namespace {
 
-ExitStatus run(const Arguments& arguments) {
+ExitStatus run_inspect(const Arguments& arguments) {
   const ConvertOptions options{.model = arguments.operands.front(),
                                .inputs = arguments.texts("input"),
                                .settings = arguments.texts("set"),
@@ -47,7 +47,7 @@ Command inspect_command() {
           .options = options,
           .examples = {{"See the signature, the weights and a verdict for each target", "model.pt"},
                        {"Browse the graph, the tensors and the code", "model.pt -o report.html"}},
-          .run = run};
+          .run = run_inspect};
 }
 
 }  // namespace torchport::cli

@@ -6,7 +6,7 @@
 namespace torchport::cli {
 namespace {
 
-ExitStatus run(const Arguments& /*arguments*/) {
+ExitStatus run_ops(const Arguments& /*arguments*/) {
   print(join(operator_names(), "\n") + "\n");
   return kDone;
 }
@@ -17,7 +17,7 @@ Command ops_command() {
   return {.name = "ops",
           .purpose = "Lists the operators that convert",
           .examples = {{"Look for one", "| grep grid_sampler"}},
-          .run = run};
+          .run = run_ops};
 }
 
 }  // namespace torchport::cli

@@ -5,7 +5,7 @@
 namespace torchport::cli {
 namespace {
 
-ExitStatus run(const Arguments& arguments) {
+ExitStatus run_verify(const Arguments& arguments) {
   const std::vector<std::string>& files = arguments.operands;
   const Verification verification = verify(files.front(), {files.begin() + 1, files.end()}, tolerance(arguments));
   print(arguments.has("json") ? json_line(verification) : to_text(verification));
@@ -25,7 +25,7 @@ Command verify_command() {
                       {"json", "", "print the result as JSON"}},
           .examples = {{"Cases run in order, and state is carried from each to the next", "model.onnx 1.npz 2.npz"},
                        {"Allow more", "model.onnx case.npz --atol 1e-2"}},
-          .run = run};
+          .run = run_verify};
 }
 
 }  // namespace torchport::cli

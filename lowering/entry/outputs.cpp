@@ -6,7 +6,7 @@
 namespace torchport {
 namespace {
 
-constexpr int kDeepestNesting = 32;
+constexpr int kDeepestResult = 32;
 constexpr size_t kMostOutputs = 100'000;
 
 struct Flattener {
@@ -16,7 +16,7 @@ struct Flattener {
   size_t visited = 0;
 
   void add(const Value& value, const std::string& name, int depth) {
-    require(depth < kDeepestNesting && ++visited < kMostOutputs,
+    require(depth < kDeepestResult && ++visited < kMostOutputs,
             "the model's result is nested too deep, or has too many parts");
     require_known(value);
     if (value.is<None>()) return;

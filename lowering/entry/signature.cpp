@@ -12,7 +12,7 @@ namespace {
 
 using Part = Signature::Part;
 
-constexpr int kDeepestNesting = 32;
+constexpr int kDeepestArgument = 32;
 
 std::optional<DType> number_dtype(const aten::Type& type) {
   if (type.name == "int") return kInt64;
@@ -75,7 +75,7 @@ class SignatureMaker {
   }
 
   Part make_part(const std::string& name, const aten::Type& type, const Datum& example, int depth) {
-    require(depth < kDeepestNesting, "the argument `{}` is nested more than {} deep", name, kDeepestNesting);
+    require(depth < kDeepestArgument, "the argument `{}` is nested more than {} deep", name, kDeepestArgument);
     if (const auto set = std::ranges::find_if(fixed_, [&](const auto& entry) { return entry.first == name; });
         set != fixed_.end()) {
       const Datum value = parse_fixed_argument(name, type, set->second, *signature_.heap);

@@ -19,11 +19,14 @@ bool only_raises(const aten::Block& block) {
   });
 }
 
-bool is_about_input_sizes(const Condition& condition) {
-  return std::ranges::none_of(symbols_in(condition.bit()), ir::is_data_dependent);
+// As opposed to the values in a tensor.
+bool is_about_sizes(const Condition& condition) {
+  return std::ranges::all_of(symbols_in(condition.bit()), [](const Size& symbol) {
+    return symbol.range().min >= 0 && symbol.range().max == kCountRange.max;
+  });
 }
 
-// What a condition on sizes is where they are ordinary: not 1, not equal to each other, and not huge.
+// What a condition on sizes is where they are ordinary: not 0 or 1, not equal to each other, and not huge.
 bool usually_holds(const Condition& condition) {
   const std::vector<Size> symbols = symbols_in(condition.bit());
   return substitute(condition.bit(), [&](const Size& symbol) {
@@ -48,9 +51,15 @@ Evaluator::Values Evaluator::run_if(const aten::Node& node, const Value& given) 
   if (condition.bit().is_constant()) return run_block(certainly(condition) ? then : otherwise);
   if (only_raises(then)) return run_guarded(otherwise, !condition);
   if (only_raises(otherwise)) return run_guarded(then, condition);
-  if (!assumed_branches.contains(&node) || !is_about_input_sizes(condition)) return run_both_sides(node, condition);
+  if (!assumed_branches.contains(&node) || !is_about_sizes(condition)) return run_both_sides(node, condition);
   const Condition assumed = usually_holds(condition) ? condition : !condition;
   assume(assumed);
+  if (std::ranges::any_of(symbols_in(assumed.bit()), ir::is_data_dependent)) {
+    const SourceLine line = node.location.source();
+    remark(fmt::format(
+        "the output fails if the data take the rare side of the branch at {}:{}, whose sides differ in type",
+        line.file.substr(line.file.rfind('/') + 1), line.line));
+  }
   facts_.add(assumed);
   return run_block(usually_holds(condition) ? then : otherwise);
 }
@@ -64,7 +73,7 @@ Evaluator::Values Evaluator::run_guarded(const aten::Block& block, const Conditi
 
 Evaluator::Values Evaluator::run_both_sides(const aten::Node& node, const Condition& condition) {
   Boundary boundary = Boundary::here();
-  if (is_about_input_sizes(condition)) boundary.branch = &node;
+  if (is_about_sizes(condition)) boundary.branch = &node;
   const size_t faults = diagnostics.size();
   std::vector<Outcome> sides;
   for (const Condition& side : {condition, !condition}) {

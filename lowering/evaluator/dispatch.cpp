@@ -15,10 +15,10 @@ namespace {
 using Names = std::initializer_list<std::string_view>;
 
 // Most operators lay out their result as their arguments are. These do not.
-const Names kAlwaysContiguous{"linear",    "matmul",   "mm",          "bmm",        "addmm",
-                              "baddbmm",   "softmax",  "log_softmax", "layer_norm", "embedding",
-                              "new_zeros", "new_ones", "new_full",    "new_empty",  "repeat",
-                              "sum",       "mean",     "prod",        "amax",       "amin"};
+const Names kAlwaysContiguous{"mean",       "sum",       "amax",      "amin",     "linear",   "matmul",
+                              "mm",         "bmm",       "addmm",     "baddbmm",  "softmax",  "log_softmax",
+                              "layer_norm", "embedding", "new_zeros", "new_ones", "new_full", "new_empty",
+                              "repeat",     "sum",       "mean",      "prod",     "amax",     "amin"};
 const Names kLaidOutAsTheirFirst{"copy", "slice_scatter", "select_scatter", "diagonal_scatter", "index_put"};
 const Names kOfTheirOwnLayout{"einsum",
                               "nonzero",

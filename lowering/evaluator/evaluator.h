@@ -36,7 +36,7 @@ class Evaluator {
   void report(const Lost& lost);
 
   std::vector<Diagnostic> diagnostics;
-  /// Branches on input sizes whose sides could not be merged. In another run they can be `assumed_branches`, of which
+  /// Branches on sizes whose sides could not be merged. In another run they can be `assumed_branches`, of which
   /// only the likelier side is converted.
   std::unordered_set<const void*> unmerged_branches;
   std::unordered_set<const void*> assumed_branches;

@@ -11,7 +11,7 @@
 namespace torchport {
 namespace {
 
-constexpr int kDeepestNesting = 32;
+constexpr int kDeepestPattern = 32;
 
 std::optional<TensorType> number_type(const Value& value) {
   if (value.is<Condition>()) return TensorType{kBool};
@@ -74,7 +74,7 @@ bool Pattern::widen(const Value& value, const Boundary& boundary, int depth) {
     value_ = *lost;
     return true;
   }
-  if (depth > kDeepestNesting) return lose(value, boundary);
+  if (depth > kDeepestPattern) return lose(value, boundary);
 
   const bool was_none = kind_ == Kind::kFixed && value_.is<None>();
   if (kind_ != Kind::kOptional && (was_none || value.is<None>() || value.is<const Maybe*>())) {

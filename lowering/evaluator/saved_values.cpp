@@ -10,7 +10,7 @@
 namespace torchport {
 namespace {
 
-constexpr int kDeepestNesting = 300;
+constexpr int kDeepestSavedValue = 300;
 
 // Paths end up in the graph, which outlives the evaluator.
 std::string_view lasting(std::string path) { return ir::Builder::current().graph.heap.text(std::move(path)); }
@@ -48,7 +48,7 @@ Value SavedValues::literal(const Datum& datum) {
 }
 
 Value SavedValues::load(const Datum& datum, Made& containers, int depth) {
-  require(depth < kDeepestNesting, "the model's values are nested more than {} deep", kDeepestNesting);
+  require(depth < kDeepestSavedValue, "the model's values are nested more than {} deep", kDeepestSavedValue);
   Memory& memory = Memory::current();
   if (const auto* truth = datum.get_if<bool>()) return *truth;
   if (const auto* number = datum.get_if<int64_t>()) return *number;

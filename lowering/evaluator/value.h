@@ -16,7 +16,7 @@ struct Unset {};
 struct Lost {
   std::optional<Diagnostic> reason;  // Unset if the fault has been reported already.
   uint64_t untyped_inputs = 0;       // While input types are being inferred, a bit for each that this comes from.
-  const void* branch = nullptr;      // The `If` on input sizes whose two sides could not be merged.
+  const void* branch = nullptr;      // The `If` on sizes whose two sides could not be merged.
 };
 
 /// `Tensor` is a float that is known only at run time; a Python tensor is a `View`.

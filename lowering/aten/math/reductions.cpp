@@ -7,10 +7,10 @@ namespace torchport {
 namespace {
 
 using Dims = optional<Ints>;
-using Reduction = Tensor (*)(Tensor, const Ints&, bool);
+using Reducer = Tensor (*)(Tensor, const Ints&, bool);
 
 // Integers add up in int64 and narrow floats in float32, unless a dtype is given.
-Tensor total(Reduction reduce, Tensor x, const Dims& dims, bool keepdim, optional<DType> dtype) {
+Tensor total(Reducer reduce, Tensor x, const Dims& dims, bool keepdim, optional<DType> dtype) {
   x = cast(x, dtype.value_or(is_integer_or_bool(x.dtype()) ? kInt64 : x.dtype()));
   return cast(reduce(widened(x), axes_meant(x, dims), keepdim), x.dtype());
 }
@@ -39,14 +39,14 @@ void lower_totals(Registry& lower) {
     lower(fmt::format("aten::{}(Tensor self, *, ScalarType dtype) -> Tensor", row.first),
           [row](Tensor x, DType dtype) { return total(row.second, x, {}, false, dtype); });
   }
-  for (const auto& [name, reduction] : std::initializer_list<std::pair<const char*, Reduction>>{
+  for (const auto& [name, reduction] : std::initializer_list<std::pair<const char*, Reducer>>{
            {"sum", reduce_sum},
            {"mean", reduce_mean},
            {"prod", reduce_product},
            {"nansum", sum_of_numbers},
            {"nanmean", mean_of_numbers},
        }) {
-    const Reduction reduce = reduction;
+    const Reducer reduce = reduction;
     lower(fmt::format("aten::{}(Tensor self, int[1]? dim=None, bool keepdim=False, ScalarType? dtype=None) -> Tensor",
                       name),
           [reduce](Tensor x, const Dims& dims, bool keepdim, optional<DType> dtype) {
@@ -115,7 +115,7 @@ void lower_softmax(Registry& lower) {
 
 // In `prims` an empty list means no axis, and the dtype stays.
 void lower_primitive_reductions(Registry& lower) {
-  for (const auto& row : std::initializer_list<std::pair<const char*, Reduction>>{
+  for (const auto& row : std::initializer_list<std::pair<const char*, Reducer>>{
            {"sum", reduce_sum},
            {"prod", reduce_product},
            {"amax", [](Tensor x, const Ints& axes, bool keep) { return extreme(kLargest, x, axes, keep); }},

@@ -130,10 +130,12 @@ void lower_determinants(Registry& lower) {
     const Elimination done(a);
     return std::pair(done.sign_of_determinant(), done.log_of_determinant());
   };
-  lower("aten::linalg_det|det(Tensor A) -> Tensor", det);
+  lower("aten::linalg_det(Tensor A) -> Tensor", det);
+  lower("aten::det(Tensor self) -> Tensor", det);
   lower("aten::_linalg_det(Tensor A) -> (Tensor, Tensor, Tensor)",
         [=](Tensor a) { return std::tuple(det(a), lost_factors(), lost_factors()); });
-  lower("aten::linalg_slogdet|slogdet(Tensor A) -> (Tensor sign, Tensor logabsdet)", slogdet);
+  lower("aten::slogdet(Tensor self) -> (Tensor sign, Tensor logabsdet)", slogdet);
+  lower("aten::linalg_slogdet(Tensor A) -> (Tensor sign, Tensor logabsdet)", slogdet);
   lower("aten::_linalg_slogdet(Tensor A) -> (Tensor, Tensor, Tensor, Tensor)",
         [=](Tensor a) { return std::tuple_cat(slogdet(a), std::tuple(lost_factors(), lost_factors())); });
   lower("aten::logdet(Tensor self) -> Tensor", [=](Tensor self) {

@@ -19,7 +19,7 @@ Value get(Cell* dict, const Value& key, const Value& fallback) {
   return dict->find(key) ? item_of(dict, key) : fallback;
 }
 
-Value pop(Cell* dict, const Value& key) {
+Value pop_key(Cell* dict, const Value& key) {
   const Value item = item_of(dict, key);
   Memory::current().erase_item(*dict, place_of(dict, key));
   return item;
@@ -74,15 +74,15 @@ void lower_dicts(Registry& lower) {
           return item_of(self, key);
         });
   lower("aten::update(Dict self, Dict to_add) -> ()", [](Cell* self, Cell* other) { update(self, pairs_of(other)); });
-  lower("aten::Delete(Dict self, t key) -> ()", [](Cell* self, const Value& key) { pop(self, key); });
-  lower("aten::pop(Dict self, t key) -> t", pop);
+  lower("aten::Delete(Dict self, t key) -> ()", [](Cell* self, const Value& key) { pop_key(self, key); });
+  lower("aten::pop(Dict self, t key) -> t", pop_key);
   lower("aten::pop(Dict self, t key, t default_value) -> t", [](Cell* self, const Value& key, const Value& fallback) {
-    return self->find(key) ? pop(self, key) : fallback;
+    return self->find(key) ? pop_key(self, key) : fallback;
   });
   lower("aten::popitem(Dict self) -> (t, t)", [](Cell* self) {
     require(!self->items().empty(), "the dict is empty");
     const Value key = self->contents.keys.back();
-    return std::pair(key, pop(self, key));
+    return std::pair(key, pop_key(self, key));
   });
   lower("aten::clear(Dict self) -> ()", [](Cell* self) {
     while (!self->items().empty()) Memory::current().erase_item(*self, self->items().size() - 1);

@@ -106,7 +106,7 @@ string joined_by(Text separator, const std::vector<Text>& parts) {
   return join(parts, separator);
 }
 
-void lower_making(Registry& lower) {
+void lower_making_text(Registry& lower) {
   lower("aten::format(str self, ...) -> str", format);
   lower("aten::percentFormat(str self, ...) -> str", percent_format);
   lower("aten::str(t elem) -> str", [](const Value& value) { return format("{}", {value}); });
@@ -196,7 +196,7 @@ void lower_questions(Registry& lower) {
 }  // namespace
 
 void lower_strings(Registry& lower) {
-  lower_making(lower);
+  lower_making_text(lower);
   lower_parts(lower);
   lower_searches(lower);
   lower_questions(lower);

@@ -19,13 +19,13 @@ void require_fit(const Window& window, Tensor image) {
 }
 
 // Puts `stride - 1` zeros between neighbours.
-Tensor spread(Tensor x, int64_t axis, const Size& stride) {
+Tensor spaced_out(Tensor x, int64_t axis, const Size& stride) {
   const Tensor spaced = flatten(pad_axis(unsqueeze(x, axis + 1), axis + 1, 0, stride - 1), axis, axis + 1);
   return slice(spaced, axis, 0, spaced.size(axis) - (stride - 1));
 }
 
 Tensor convolve_transposed(const Convolution& op, Tensor x, Tensor weight) {
-  for (int64_t axis = 0; axis < op.window.rank(); ++axis) x = spread(x, axis + 2, op.window.stride[axis]);
+  for (int64_t axis = 0; axis < op.window.rank(); ++axis) x = spaced_out(x, axis + 2, op.window.stride[axis]);
   const auto [window, mirrored] = op.as_ordinary(weight);
   return emit(Convolution{window.without_padding(), op.groups}, {window.padded(x, 0), mirrored});
 }

@@ -16,7 +16,7 @@
 namespace torchport::ir {
 namespace {
 
-constexpr size_t kPieceElements = 1 << 14;  // Stays in the cache.
+constexpr size_t kScaledAtOnce = 1 << 14;  // Stays in the cache.
 
 // The weight, with each part of it multiplied by the factor of the output channel that it feeds.
 TensorData scaled(const TensorData& weight, const Convolution& op, std::vector<float> factors) {
@@ -29,7 +29,7 @@ TensorData scaled(const TensorData& weight, const Convolution& op, std::vector<f
     size_t done = 0;
     weight.stream([&](Bytes piece) {
       while (!piece.empty()) {
-        values.resize(std::min(piece.size() / sizeof(float), kPieceElements));
+        values.resize(std::min(piece.size() / sizeof(float), kScaledAtOnce));
         const size_t bytes = values.size() * sizeof(float);
         std::memcpy(values.data(), piece.data(), bytes);
         for (size_t at = 0, count = 0; at < values.size(); at += count, done += count) {
@@ -45,7 +45,7 @@ TensorData scaled(const TensorData& weight, const Convolution& op, std::vector<f
   return TensorData::contiguous(kFloat32, weight.shape, computed_storage(weight.byte_count(), produce));
 }
 
-Tensor folded(const Node& convolution, const BatchNorm& norm, const Tensors& norm_operands) {
+Tensor with_norm_folded(const Node& convolution, const BatchNorm& norm, const Tensors& norm_operands) {
   const auto floats = [&](size_t i) { return known_data(norm_operands[i])->floats(); };
   const std::vector<double> scale = floats(1);
   const std::vector<double> mean = floats(3);
@@ -84,7 +84,7 @@ void fold_batch_norms(Graph& graph) {
     if (uses[convolved.value()] > 1 || uses[weight.value()] > 1) return std::nullopt;
     if (weight.dtype() != kFloat32 || !has_known_parameters(operands) || !has_known_parameters(convolution.operands))
       return std::nullopt;
-    return Tensors{folded(convolution, *norm, operands)};
+    return Tensors{with_norm_folded(convolution, *norm, operands)};
   });
 }
 
