@@ -113,7 +113,7 @@ std::string to_text(const Totals& totals) {
   std::string text = fmt::format("{} converted, {} up to date, {} skipped, {} failed\n", totals.count(kConverted),
                                  totals.count(kUpToDate), totals.count(kSkipped), totals.count(kFailed));
   std::vector<std::pair<std::string, size_t>> ranked(totals.missing_operators.begin(), totals.missing_operators.end());
-  std::ranges::stable_sort(ranked, std::greater(), &std::pair<std::string, size_t>::second);
+  std::ranges::sort(ranked, [](auto& a, auto& b) { return std::tie(b.second, a.first) < std::tie(a.second, b.first); });
   std::vector<std::vector<std::string>> rows;
   for (const auto& [name, models] : ranked) rows.push_back({name, "blocks " + counted(models, "model")});
   return rows.empty() ? text : text + "missing operators:\n" + table(rows);

@@ -55,9 +55,9 @@ std::optional<Known> attribute(const std::vector<Known>& operands) {
   return Known{kNowhere, fmt::format("{}: {}", path, brief_text(*value)), *value, path};
 }
 
-class Drawer {
+class SavedDrawer {
  public:
-  Drawer(const Model& model, Sources& sources) : model_(model), sources_(sources) {}
+  SavedDrawer(const Model& model, Sources& sources) : model_(model), sources_(sources) {}
 
   std::vector<Inspection::Node> run(const aten::Function& method) {
     std::vector<Known> arguments;
@@ -147,7 +147,7 @@ class Drawer {
 }  // namespace
 
 std::vector<Inspection::Node> draw_saved(const Model& model, const aten::Function& method, Sources& sources) {
-  return Drawer(model, sources).run(method);
+  return SavedDrawer(model, sources).run(method);
 }
 
 }  // namespace torchport

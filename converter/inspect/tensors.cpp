@@ -52,7 +52,8 @@ void Tally::add(const std::string& name, uint64_t count, uint64_t bytes) {
 std::vector<Inspection::Total> Tally::largest_first() const {
   std::vector<Inspection::Total> sorted;
   for (const auto& [name, total] : totals_) sorted.push_back(total);
-  std::ranges::stable_sort(sorted, std::greater(), [](auto& total) { return std::pair(total.bytes, total.count); });
+  std::ranges::sort(
+      sorted, [](auto& a, auto& b) { return std::tie(b.bytes, b.count, a.name) < std::tie(a.bytes, a.count, b.name); });
   return sorted;
 }
 

@@ -15,7 +15,7 @@ constexpr size_t kLongestText = 200;
 constexpr size_t kMostItemsSpelled = 8;
 constexpr size_t kMostPlainItems = 100;  // In one container: a vocabulary has tens of thousands.
 constexpr size_t kMostItems = 500'000;
-constexpr int kDeepest = 64;
+constexpr int kDeepestTree = 64;
 
 bool is_container(const Datum& value) {
   return value.get_if<Sequence*>() || value.get_if<Mapping*>() || value.get_if<Instance*>();
@@ -63,7 +63,7 @@ class Grower {
     return item;
   }
 
-  bool opens(const void* container) { return path_.size() < kDeepest && opened_.insert(container).second; }
+  bool opens(const void* container) { return path_.size() < kDeepestTree && opened_.insert(container).second; }
 
   void add(Item& parent, const std::string& name, const Datum& value, bool is_parameter = false) {
     const bool is_surplus = ++count_ > kMostItems || (is_plain(value) && parent.items.size() >= kMostPlainItems);

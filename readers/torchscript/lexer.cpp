@@ -6,8 +6,6 @@
 namespace torchport::torchscript {
 namespace {
 
-using enum Token::Kind;
-
 bool is_digit(char letter) { return '0' <= letter && letter <= '9'; }
 
 bool is_word(char letter) {
@@ -23,7 +21,7 @@ class Lexer {
     require(source_.text.size() < std::numeric_limits<uint32_t>::max(), "`{}` is too long", source_.name);
     while (next_ < source_.text.size()) line();
     indent_to(0);
-    add(kEnd, next_);
+    add(Token::kEnd, next_);
     return std::move(tokens_);
   }
 
@@ -49,7 +47,7 @@ class Lexer {
         else token();
         skip_blanks();
       }
-      add(kNewline, next_);
+      add(Token::kNewline, next_);
     }
     if (next_ < source_.text.size()) ++next_;
   }
@@ -57,9 +55,9 @@ class Lexer {
   void indent_to(uint32_t width) {
     if (width > indents_.back()) {
       indents_.push_back(width);
-      add(kIndent, next_);
+      add(Token::kIndent, next_);
     }
-    for (; width < indents_.back(); indents_.pop_back()) add(kDedent, next_);
+    for (; width < indents_.back(); indents_.pop_back()) add(Token::kDedent, next_);
     if (width != indents_.back()) source_.fail(next_, "the indentation matches no enclosing block");
   }
 
@@ -68,18 +66,18 @@ class Lexer {
     const char first = peek();
     if (is_digit(first) || ((first == '-' || first == '+') && is_word(peek(1)))) {
       number();
-      add(kNumber, start);
+      add(Token::kNumber, start);
     } else if (is_word(first)) {
       while (is_word(peek())) ++next_;
-      add(kName, start);
+      add(Token::kName, start);
     } else if (first == '"' || first == '\'') {
       string(first);
-      add(kString, start);
+      add(Token::kString, start);
     } else {
       if (first == '(' || first == '[' || first == '{') ++open_brackets_;
       if (first == ')' || first == ']' || first == '}') --open_brackets_;
       next_ += first == '-' && peek(1) == '>' ? 2 : 1;
-      add(kSymbol, start);
+      add(Token::kSymbol, start);
     }
   }
 

@@ -8,7 +8,6 @@
 namespace torchport::torchscript {
 namespace {
 
-using enum Token::Kind;
 using Form = Expression::Kind;
 
 constexpr int kDeepestNesting = 500;
@@ -19,7 +18,7 @@ class Parser {
 
   FileSyntax file() {
     FileSyntax file;
-    while (!at(kEnd)) {
+    while (!at(Token::kEnd)) {
       if (take("class")) file.classes.push_back(class_definition());
       else if (take("def")) file.functions.push_back(function());
       else if (take("import") || take("op_version_set")) skip_line();
@@ -49,10 +48,10 @@ class Parser {
     if (!at(kind)) fail(what);
     return tokens_[next_++].text;
   }
-  std::string_view name() { return expect(kName, "a name"); }
-  void end_line() { expect(kNewline, "the end of the line"); }
+  std::string_view name() { return expect(Token::kName, "a name"); }
+  void end_line() { expect(Token::kNewline, "the end of the line"); }
   void skip_line() {
-    while (!take(kNewline)) ++next_;
+    while (!take(Token::kNewline)) ++next_;
   }
   [[noreturn]] void fail(std::string_view expected) const {
     source_.fail(peek().position, fmt::format("expected {}", expected));
@@ -76,10 +75,10 @@ class Parser {
   void indented(Line line) {
     expect(":");
     end_line();
-    if (!take(kIndent)) return;  // PyTorch prints a class without members so.
+    if (!take(Token::kIndent)) return;  // PyTorch prints a class without members so.
     deepen();
-    while (!take(kDedent)) {
-      if (peek(1).kind == kNewline && take("pass")) end_line();
+    while (!take(Token::kDedent)) {
+      if (peek(1).kind == Token::kNewline && take("pass")) end_line();
       else line();
     }
     --depth_;
@@ -91,7 +90,7 @@ class Parser {
     ClassSyntax definition{.name = name()};
     if (take("(")) list(")", [&] { definition.base = name(); });
     indented([&] {
-      if (peek(1).kind == kName && take("def")) definition.methods.push_back(function());
+      if (peek(1).kind == Token::kName && take("def")) definition.methods.push_back(function());
       else definition.members.push_back(member());
     });
     return definition;
@@ -191,7 +190,8 @@ class Parser {
     if (peek().text != ",") return first;
     Expression tuple{.kind = Form::kTuple, .position = peek().position};
     tuple.parts.push_back(std::move(first));
-    while (take(",") && !at(kNewline) && peek().text != "=" && peek().text != ")") tuple.parts.push_back(expression());
+    while (take(",") && !at(Token::kNewline) && peek().text != "=" && peek().text != ")")
+      tuple.parts.push_back(expression());
     return tuple;
   }
 
@@ -241,9 +241,9 @@ class Parser {
     Expression atom{.position = peek().position};
     const std::string_view text = peek().text;
     if (text == "torch" || text == "ops" || text == "CONSTANTS" || text == "__torch__") return global();
-    if (at(kNumber) || text == "inf" || text == "nan") {
+    if (at(Token::kNumber) || text == "inf" || text == "nan") {
       atom.value = number();
-    } else if (at(kString)) {
+    } else if (at(Token::kString)) {
       atom.value = string();
     } else if (take("True") || take("False")) {
       atom.value = text == "True";
@@ -268,7 +268,8 @@ class Parser {
   }
 
   Expression variable() {
-    const Expression variable{.kind = Form::kName, .position = peek().position, .name = expect(kName, "a value")};
+    const Expression variable{
+        .kind = Form::kName, .position = peek().position, .name = expect(Token::kName, "a value")};
     last_mention_[variable.name] = variable.position;
     return variable;
   }
@@ -289,7 +290,7 @@ class Parser {
     }
     if (text.ends_with('j')) return Complex{0, real()};
     const double first = real();
-    if (at(kNumber) && peek().text.ends_with('j')) return Complex{first, real()};
+    if (at(Token::kNumber) && peek().text.ends_with('j')) return Complex{first, real()};
     return first;
   }
 
@@ -303,7 +304,7 @@ class Parser {
   }
 
   std::string_view string() {
-    const std::string_view quoted = expect(kString, "a string");
+    const std::string_view quoted = expect(Token::kString, "a string");
     const std::string_view text = quoted.substr(1, quoted.size() - 2);
     return text.find('\\') == std::string_view::npos ? text : heap_.text(unescape(text));
   }

@@ -17,7 +17,7 @@ namespace {
 using namespace std::string_literals;
 using testing::HasSubstr;
 
-struct Case {
+struct FileCase {
   std::string input, want;
 };
 
@@ -73,7 +73,7 @@ std::string sparse(const std::string& shape) {
          kVector + shape + "ttR";
 }
 
-const std::vector<Case> kWeights = {
+const std::vector<FileCase> kWeights = {
     {checkpoint(kVector), "tensor=int16[4]{1, 2, 3, 4}"},
     {checkpoint(tensor(tuple({2, 2}), tuple({0, 2}), 1)), "tensor=int16[2,2]{2, 4, 2, 4}"},
     {checkpoint("(Va\n(I7\n(N" + kScalar + "ldd"), "a.7.1=int16[]{1}"},
@@ -100,31 +100,31 @@ TEST(ReadModel, NamesWhatIsWrong) {
   std::string flipped = checkpoint(kVector);
   flipped[flipped.find(kStorage)] ^= 1;
   for (const auto& [file, want] : {
-           Case{"", "the file is empty"},
-           Case{"version https://git-lfs.github.com/spec/v1\n", "Git LFS pointer"},
-           Case{"\xef\xbb\xbf\r\n<!DOCTYPE HTML>", "HTML page"},
-           Case{"GGUF\3", "GGUF model"},
-           Case{"\x20\0\0\0ET12"s, "ExecuTorch"},
-           Case{"\x08\x08\x12\x07pytorch", "ONNX model"},
-           Case{zip_of({{"m/archive_format", "pt2"}, {"m/data/aotinductor/m.so", ""}}), "AOTInductor"},
-           Case{"import torch", "not a PyTorch model"},
-           Case{checkpoint(kVector).substr(0, 200), "truncated"},
-           Case{flipped, "entry `data/0` fails its CRC check"},
-           Case{checkpoint(tensor(tuple({1}), tuple({1}), 0, "9")), "entry `data/9` is missing"},
-           Case{checkpoint(tensor(tuple({4}), tuple({1}), 1)), "needs 10 bytes but its storage has 8"},
-           Case{checkpoint(tensor(tuple({2}), tuple({-1}))), "negative"},
-           Case{checkpoint(sparse(tuple({2}))), "indices do not fit"},
-           Case{checkpoint(sparse(tuple({int64_t{1} << 40}))), "too large to be made dense"},
-           Case{legacy(kVector).substr(0, legacy(kVector).size() - 1), "truncated"},
-           Case{safetensors(R"("shape":[2],"data_offsets":[6,10])"), "truncated"},
-           Case{npy("{'descr': [('a', '<i2')]}"), "structured"},
-           Case{checkpoint("ctorch._utils\n_rebuild_tensor_v2\n(" + sparse(tuple({3})) + "I0\n))tR"),
-                "used as a storage"},
-           Case{"\x80\2" + kVector + ".", "kept outside"},
-           Case{checkpoint("N" + repeated("\x85", 1000)), "nested more than 500 deep"},
-           Case{checkpoint("(V" + repeated("k", 2000) + "\n" + kScalar + "d"), "longer than 1024"},
-           Case{checkpoint("ca\nb\np0\n(" + repeated("N", 9000) + "tp1\n" + repeated("g0\ng1\nR", 99)),
-                "expands to more"},
+           FileCase{"", "the file is empty"},
+           FileCase{"version https://git-lfs.github.com/spec/v1\n", "Git LFS pointer"},
+           FileCase{"\xef\xbb\xbf\r\n<!DOCTYPE HTML>", "HTML page"},
+           FileCase{"GGUF\3", "GGUF model"},
+           FileCase{"\x20\0\0\0ET12"s, "ExecuTorch"},
+           FileCase{"\x08\x08\x12\x07pytorch", "ONNX model"},
+           FileCase{zip_of({{"m/archive_format", "pt2"}, {"m/data/aotinductor/m.so", ""}}), "AOTInductor"},
+           FileCase{"import torch", "not a PyTorch model"},
+           FileCase{checkpoint(kVector).substr(0, 200), "truncated"},
+           FileCase{flipped, "entry `data/0` fails its CRC check"},
+           FileCase{checkpoint(tensor(tuple({1}), tuple({1}), 0, "9")), "entry `data/9` is missing"},
+           FileCase{checkpoint(tensor(tuple({4}), tuple({1}), 1)), "needs 10 bytes but its storage has 8"},
+           FileCase{checkpoint(tensor(tuple({2}), tuple({-1}))), "negative"},
+           FileCase{checkpoint(sparse(tuple({2}))), "indices do not fit"},
+           FileCase{checkpoint(sparse(tuple({int64_t{1} << 40}))), "too large to be made dense"},
+           FileCase{legacy(kVector).substr(0, legacy(kVector).size() - 1), "truncated"},
+           FileCase{safetensors(R"("shape":[2],"data_offsets":[6,10])"), "truncated"},
+           FileCase{npy("{'descr': [('a', '<i2')]}"), "structured"},
+           FileCase{checkpoint("ctorch._utils\n_rebuild_tensor_v2\n(" + sparse(tuple({3})) + "I0\n))tR"),
+                    "used as a storage"},
+           FileCase{"\x80\2" + kVector + ".", "kept outside"},
+           FileCase{checkpoint("N" + repeated("\x85", 1000)), "nested more than 500 deep"},
+           FileCase{checkpoint("(V" + repeated("k", 2000) + "\n" + kScalar + "d"), "longer than 1024"},
+           FileCase{checkpoint("ca\nb\np0\n(" + repeated("N", 9000) + "tp1\n" + repeated("g0\ng1\nR", 99)),
+                    "expands to more"},
        })
     EXPECT_THAT(tensors_in(file), HasSubstr(want));
 }
@@ -154,12 +154,12 @@ TEST(ReadModel, KeepsShardsInTheirFolder) {
   ASSERT_NE(mkdtemp(folder.data()), nullptr);
   std::ofstream(folder + "/one") << safetensors(R"("shape":[1],"data_offsets":[0,2])");
   for (const auto& [shard, want] : {
-           Case{"one", "w=int16[1]{1}"},
-           Case{"two", "there is no file"},
-           Case{"", "is a folder"},
-           Case{"index", "can only be read from the folder"},
-           Case{folder + "/one", "outside the index's folder"},
-           Case{"a/../../one", "outside the index's folder"},
+           FileCase{"one", "w=int16[1]{1}"},
+           FileCase{"two", "there is no file"},
+           FileCase{"", "is a folder"},
+           FileCase{"index", "can only be read from the folder"},
+           FileCase{folder + "/one", "outside the index's folder"},
+           FileCase{"a/../../one", "outside the index's folder"},
        }) {
     std::ofstream(folder + "/index") << R"({"weight_map": {"w": ")" + shard + "\"}}";
     EXPECT_THAT(tensors_or_refusal([&] { return read_model(folder + "/index"); }), HasSubstr(want)) << shard;
@@ -169,16 +169,16 @@ TEST(ReadModel, KeepsShardsInTheirFolder) {
 
 TEST(Pickle, ReadsEveryProtocol) {
   for (const auto& [pickle, want] : {
-           Case{"(I01\nL-5L\nF0.5\nS'a\\x41'\nV\\u00e9\nt.", R"((True, -5, 0.5, "aA", "é"))"},
-           Case{"\x80\2]q\0(\x8a\2\0\xffG\x3f\xf8\0\0\0\0\0\0\x88"s
-                "e.",
-                "[-256, 1.5, True]"},
-           Case{"\x8a\x09\0\0\0\0\0\0\0\0\1."s, "1.8446744073709552e+19"},
-           Case{"c_codecs\nencode\n(V\xe9\nVlatin1\ntR.", R"(b"\xe9")"},
-           Case{"\x80\4\x8c\5torch\x8c\7float16\x93\x94h\0\x86."s, "(5, 5)"},
-           Case{"cm\nC\n)\x81K\1K\2sK\3"s
-                "b.",
-                "m.C({1: 2}) with 3"},
+           FileCase{"(I01\nL-5L\nF0.5\nS'a\\x41'\nV\\u00e9\nt.", R"((True, -5, 0.5, "aA", "é"))"},
+           FileCase{"\x80\2]q\0(\x8a\2\0\xffG\x3f\xf8\0\0\0\0\0\0\x88"s
+                    "e.",
+                    "[-256, 1.5, True]"},
+           FileCase{"\x8a\x09\0\0\0\0\0\0\0\0\1."s, "1.8446744073709552e+19"},
+           FileCase{"c_codecs\nencode\n(V\xe9\nVlatin1\ntR.", R"(b"\xe9")"},
+           FileCase{"\x80\4\x8c\5torch\x8c\7float16\x93\x94h\0\x86."s, "(5, 5)"},
+           FileCase{"cm\nC\n)\x81K\1K\2sK\3"s
+                    "b.",
+                    "m.C({1: 2}) with 3"},
        }) {
     Model model;
     EXPECT_EQ(to_text(unpickle(buffer_of(pickle), model)), want);

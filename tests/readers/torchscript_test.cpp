@@ -7,7 +7,7 @@ namespace {
 
 using testing::HasSubstr;
 
-struct Case {
+struct ScriptCase {
   std::string source;
   std::string want;
 };
@@ -32,7 +32,7 @@ class Mode(Enum):
 }
 
 TEST(TorchScript, CompilesExpressions) {
-  for (const auto& [source, want] : std::vector<Case>{
+  for (const auto& [source, want] : std::vector<ScriptCase>{
            {"torch.add(x, n, alpha=2)", "%0 = aten::add(%x, %n, alpha=2); return %0"},
            {"ops.my.op(CONSTANTS.c0)", "%0 = my::op(7); return %0"},
            {"CONSTANTS.c0.weight", R"(%0 = prim::GetAttr(7, "weight"); return %0)"},
@@ -63,7 +63,7 @@ TEST(TorchScript, CompilesExpressions) {
 
 TEST(TorchScript, CompilesStatements) {
   for (
-      const auto& [source, want] : std::vector<Case>{
+      const auto& [source, want] : std::vector<ScriptCase>{
           {"  x, n = n, x\r\n  return (x, n)", "%0 = prim::TupleConstruct(%n, %x); return %0"},
           {"  a, = x\n  x.w = a\n  return None", R"(%a = prim::Unpack(%x); prim::SetAttr(%x, "w", %a); return None)"},
           {"  a = annotate(List[int], [])\n  torch.append(a, n)\n  return a",
@@ -138,7 +138,7 @@ TEST(TorchScript, FindsTheUsersLineOnlyWhenAsked) {
   // In pickle protocol 0, where `(` opens a tuple, `t` closes it, `V` is a string and `I` an integer.
   const auto one_range = [](const std::string& source) { return "((I0\n((" + source + "I10\ntI13\nI18\nttt"; };
   const std::string stack = R"(V/lib/torch/nn/conv.py(5): f\u000anet.py(41): f\u000a/lib/torch/jit/t.py(9): f\u000a)";
-  for (const auto& [pickle, want] : std::vector<Case>{
+  for (const auto& [pickle, want] : std::vector<ScriptCase>{
            {one_range("Vdef f(x):\\u000a  (x + 1)\\u000a\nVnet.py\n") + ".", "net.py:11:4+5   (x + 1)"},
            {"(VFORMAT_WITH_STRING_TABLE\n(Vdef f(x):\\u000a\nV  (x + 1)\nVnet.py\nt" + one_range("(I0\nI1\ntI2\n") +
                 "t.",
@@ -161,7 +161,7 @@ TEST(TorchScript, FindsTheUsersLineOnlyWhenAsked) {
 }
 
 TEST(IrText, ReadsPrintedGraphs) {
-  for (const auto& [source, want] : std::vector<Case>{
+  for (const auto& [source, want] : std::vector<ScriptCase>{
            {"%b : bool = prim::Constant[value=1]() # a.py:1:2\r\n%s : str = prim::Constant[value=\"# ]()\"]()\n"
             "%n : NoneType = prim::Constant()\nreturn (%b, %s, %n)",
             R"-(%0 = prim::TupleConstruct(True, "# ]()", None); return %0)-"},

@@ -16,7 +16,7 @@
 namespace torchport::onnx {
 namespace {
 
-using enum ir::Reduce::By;
+using By = ir::Reduce::By;
 
 // Whether the sum of `x` stays small, as a count of true elements does.
 bool has_small_sum(Tensor x) {
@@ -39,16 +39,16 @@ Tensor exact_product(Tensor x, int64_t axis) {
 
 Tensors reduce_node(const ir::Reduce& op, const Site& at) {
   Tensor x = at.in[0];
-  if (is_integer(x.dtype()) && (op.by == kProduct || (op.by == kSum && !has_small_sum(x)))) {
-    for (const int64_t axis : op.axes) x = op.by == kSum ? exact_sum(x, axis) : exact_product(x, axis);
+  if (is_integer(x.dtype()) && (op.by == By::kProduct || (op.by == By::kSum && !has_small_sum(x)))) {
+    for (const int64_t axis : op.axes) x = op.by == By::kSum ? exact_sum(x, axis) : exact_product(x, axis);
     return {reshape(x, at.out[0].shape)};
   }
   // The runtime's mean of nothing is 0, not NaN.
-  if (op.by == kMean && possibly(equal(count_along(x, op.axes), 0))) return {};
+  if (op.by == By::kMean && possibly(equal(count_along(x, op.axes), 0))) return {};
   static constexpr std::array kNames{"ReduceSum", "ReduceProd", "ReduceMax", "ReduceMin", "ReduceMean"};
   const char* name = kNames[static_cast<size_t>(op.by)];
   const ir::Attribute keep_dims{"keepdims", op.keep_dims};
-  if (op.by == kSum || at.version >= 18) return at.node(name, {x, constant(op.axes)}, {keep_dims});
+  if (op.by == By::kSum || at.version >= 18) return at.node(name, {x, constant(op.axes)}, {keep_dims});
   return at.node(name, {x}, {{"axes", op.axes}, keep_dims});
 }
 

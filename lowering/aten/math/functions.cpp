@@ -56,7 +56,7 @@ struct Formula {
   Tensor (*formula)(Tensor);
 };
 
-constexpr Formula kOnNumbers[] = {
+constexpr Formula kFormulasOnNumbers[] = {
     {"sign|sgn|prims::sign", [](Tensor x) { return where(is_nan(x), false, sign(x)); }},
     {"trunc|fix|prims::trunc", trunc},
     {"frac", [](Tensor x) { return x - trunc(x); }},
@@ -68,7 +68,7 @@ constexpr Formula kOnNumbers[] = {
     {"relu6", [](Tensor x) { return clamp(x, 0, 6); }},
 };
 
-constexpr Formula kOnFloats[] = {
+constexpr Formula kFormulasOnFloats[] = {
     {"exp2|special_exp2|prims::exp2", [](Tensor x) { return pow(2, x); }},
     {"log10|prims::log10", [](Tensor x) { return log(x) / std::numbers::ln10; }},
     {"log2|prims::log2", [](Tensor x) { return log(x) / std::numbers::ln2; }},
@@ -163,8 +163,9 @@ void lower_activations(Registry& lower) {
 void lower_functions(Registry& lower) {
   const auto schema = [](const char* names) { return fmt::format("aten::{}(Tensor self) -> Tensor", names); };
   for (const auto& row : kFunctions) lower(schema(row.first), [&row](Tensor x) { return apply(row.second, {x}); });
-  for (const Formula& row : kOnNumbers) lower(schema(row.names), row.formula);
-  for (const Formula& row : kOnFloats) lower(schema(row.names), [&row](Tensor x) { return in_floats(row.formula, x); });
+  for (const Formula& row : kFormulasOnNumbers) lower(schema(row.names), row.formula);
+  for (const Formula& row : kFormulasOnFloats)
+    lower(schema(row.names), [&row](Tensor x) { return in_floats(row.formula, x); });
   lower("prims::cbrt(Tensor self) -> Tensor", [](Tensor x) { return copy_sign(pow(abs(x), 1.0 / 3), x); });
   lower("aten::positive(Tensor(a) self) -> Tensor(a)", [](Tensor x) { return x; });
   lower("aten::round|special_round(Tensor self, *, int decimals=0) -> Tensor", round_to);

@@ -47,7 +47,7 @@ constexpr std::pair<const char*, Tensor (*)(Tensor)> kUnary[] = {
     {"special_airy_ai", airy_ai},
 };
 
-constexpr std::pair<const char*, Tensor (*)(Tensor, Tensor)> kBinary[] = {
+constexpr std::pair<const char*, Tensor (*)(Tensor, Tensor)> kOfTwoArguments[] = {
     {"special_zeta|prims::zeta", zeta},
     {"igamma|special_gammainc|prims::igamma", lower_gamma},
     {"igammac|special_gammaincc|prims::igammac", upper_gamma},
@@ -171,7 +171,7 @@ void lower_special(Registry& lower) {
       lower(fmt::format("aten::{}(Tensor {}) -> Tensor", row.first, operand),
             [&row](Tensor x) { return in_float64(row.second, x); });
   }
-  for (const auto& row : kBinary) {
+  for (const auto& row : kOfTwoArguments) {
     lower(fmt::format("aten::{}(Tensor self, Tensor other) -> Tensor", row.first),
           [&row](Tensor a, Tensor b) { return in_float64(row.second, a, b); });
   }

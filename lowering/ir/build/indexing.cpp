@@ -8,8 +8,6 @@
 namespace torchport {
 namespace {
 
-using enum Combine;
-
 Tensor as_indices(Tensor indices) {
   require(is_integer(indices.dtype()), "indices cannot be {}", indices.dtype());
   return cast(indices, kInt64);
@@ -28,14 +26,14 @@ Tensor scatter_elements(Tensor x, int64_t axis, Tensor indices, Tensor updates, 
   const auto scatter = [&](Tensor into, Tensor values, Combine how) {
     return ir::emit(ir::ScatterElements{x.axis(axis), how}, {into, as_indices(indices), values});
   };
-  if (is_complex(x.dtype()) && combine <= kAdd) {
+  if (is_complex(x.dtype()) && combine <= Combine::kAdd) {
     const Tensor real_part = scatter(real(x), real(updates), combine);
     return make_complex(real_part, scatter(imag(x), imag(updates), combine));
   }
   // Runtimes may overlook a NaN when they compare, but never when they add.
   const Tensor result = scatter(x, updates, combine);
-  if (combine < kMax || !is_floating(x.dtype())) return result;
-  return scatter(masked_fill(result, is_nan(x), kNan), masked_fill(updates, !is_nan(updates), 0), kAdd);
+  if (combine < Combine::kMax || !is_floating(x.dtype())) return result;
+  return scatter(masked_fill(result, is_nan(x), kNan), masked_fill(updates, !is_nan(updates), 0), Combine::kAdd);
 }
 
 Tensor put(Tensor x, int64_t axis, Tensor indices, Tensor updates, Combine combine) {

@@ -9,8 +9,6 @@
 namespace torchport::ir {
 namespace {
 
-using enum Recurrence;
-
 // One of `count` equal parts.
 Tensor part(Tensor x, int64_t axis, int64_t index, int64_t count) {
   return slice(x, axis, index * (x.size(axis) / count), x.size(axis) / count);
@@ -19,10 +17,11 @@ Tensor part(Tensor x, int64_t axis, int64_t index, int64_t count) {
 }  // namespace
 
 Tensors advance(Recurrence kind, Tensor from_input, Tensor from_state, const Tensors& state) {
-  require(state.size() == (kind == kLstm ? 2 : 1), "this layer's state cannot be {} tensors", state.size());
+  require(state.size() == (kind == Recurrence::kLstm ? 2 : 1), "this layer's state cannot be {} tensors", state.size());
   const Tensor sum = from_input + from_state;
-  if (kind == kTanh || kind == kRelu) return {kind == kTanh ? tanh(sum) : relu(sum)};
-  if (kind == kGru) {
+  if (kind == Recurrence::kTanh || kind == Recurrence::kRelu)
+    return {kind == Recurrence::kTanh ? tanh(sum) : relu(sum)};
+  if (kind == Recurrence::kGru) {
     const Tensor candidate =
         tanh(part(from_input, -1, 2, 3) + sigmoid(part(sum, -1, 0, 3)) * part(from_state, -1, 2, 3));
     return {candidate + sigmoid(part(sum, -1, 1, 3)) * (state[0] - candidate)};
@@ -59,7 +58,7 @@ Tensors join_directions(const std::vector<Tensors>& directions) {
 }
 
 TensorTypes Recurrent::infer(Operands in) const {
-  const size_t least = kind == kLstm ? 6 : 5;
+  const size_t least = kind == Recurrence::kLstm ? 6 : 5;
   require_operands(in, least, least + 1);
   require_same_dtype(in.first(least));
   const Tensor x = in[0];
@@ -90,7 +89,7 @@ Tensors Recurrent::expand(Operands in) const {
 }
 
 Tensor Recurrent::reordered(Tensor gates, bool back) const {
-  const Ints order = kind == kLstm ? Ints{0, 3, 1, 2} : kind == kGru ? Ints{1, 0, 2} : Ints{0};
+  const Ints order = kind == Recurrence::kLstm ? Ints{0, 3, 1, 2} : kind == Recurrence::kGru ? Ints{1, 0, 2} : Ints{0};
   Tensors parts;
   for (const int64_t index : back ? inverse_order(order) : order)
     parts.push_back(part(gates, 0, index, std::ssize(order)));
