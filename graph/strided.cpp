@@ -69,9 +69,13 @@ void copy_one_by_one(const Patch patch) {
 
 // Turns a square of four-byte elements in registers.
 void transpose_4_by_4(const uint8_t* from, int64_t stride, uint8_t* to, int64_t pitch) {
-  using Lanes = uint32_t __attribute__((vector_size(16), aligned(1), may_alias));
-  const auto load = [&](int64_t i) { return *reinterpret_cast<const Lanes*>(from + i * stride); };
-  const auto store = [&](int64_t i, Lanes row) { *reinterpret_cast<Lanes*>(to + i * pitch) = row; };
+  using Lanes = uint32_t __attribute__((vector_size(16)));
+  const auto load = [&](int64_t i) {
+    Lanes row;
+    std::memcpy(&row, from + i * stride, sizeof row);
+    return row;
+  };
+  const auto store = [&](int64_t i, Lanes row) { std::memcpy(to + i * pitch, &row, sizeof row); };
   const Lanes low_01 = __builtin_shufflevector(load(0), load(1), 0, 4, 1, 5);
   const Lanes low_23 = __builtin_shufflevector(load(2), load(3), 0, 4, 1, 5);
   const Lanes high_01 = __builtin_shufflevector(load(0), load(1), 2, 6, 3, 7);

@@ -22,10 +22,32 @@ Error damaged(const std::string& fault) {
   return Error("the file is {}", fault).help("download or copy it again, and compare its size with the original's");
 }
 
+std::string with_slashes(std::string path) {
+  std::ranges::replace(path, '\\', '/');
+  return path;
+}
+
+// Whether an entry is a folder, or something that a desktop left in one.
+bool is_litter(const zip_stat_t& entry) {
+  const std::string path = "/" + with_slashes(entry.name);
+  return path.ends_with('/') || path.starts_with("/__MACOSX/") || path.ends_with("/.DS_Store");
+}
+
+std::string common_folder(const std::vector<zip_stat_t>& entries) {
+  std::string common = entries.empty() ? "" : with_slashes(entries[0].name);
+  for (const zip_stat_t& entry : entries) {
+    const std::string path = with_slashes(entry.name);
+    common.erase(std::ranges::mismatch(common, path).in1, common.end());
+  }
+  return common.substr(0, common.rfind('/') + 1);
+}
+
+}  // namespace
+
 // libzip's list of the entries. It has no call for where an entry's data starts, so we serve its reads and watch.
-class Directory {
+class ZipDirectory {
  public:
-  explicit Directory(Buffer file) : file_(std::move(file)) {
+  explicit ZipDirectory(Buffer file) : file_(std::move(file)) {
     zip_source_t* source = zip_source_function_create(serve, this, &error_);
     zip_.reset(zip_open_from_source(source, ZIP_RDONLY, &error_));
     if (zip_ != nullptr) return;
@@ -57,7 +79,7 @@ class Directory {
 
  private:
   static zip_int64_t serve(void* directory, void* data, zip_uint64_t length, zip_source_cmd_t command) {
-    Directory& self = *static_cast<Directory*>(directory);
+    ZipDirectory& self = *static_cast<ZipDirectory*>(directory);
     const Bytes all = self.file_.bytes;
     switch (command) {
       case ZIP_SOURCE_SUPPORTS: return ZIP_SOURCE_SUPPORTS_SEEKABLE;
@@ -89,30 +111,8 @@ class Directory {
   std::unique_ptr<zip_t, decltype(&zip_discard)> zip_{nullptr, zip_discard};
 };
 
-std::string with_slashes(std::string path) {
-  std::ranges::replace(path, '\\', '/');
-  return path;
-}
-
-// Whether an entry is a folder, or something that a desktop left in one.
-bool is_litter(const zip_stat_t& entry) {
-  const std::string path = "/" + with_slashes(entry.name);
-  return path.ends_with('/') || path.starts_with("/__MACOSX/") || path.ends_with("/.DS_Store");
-}
-
-std::string common_folder(const std::vector<zip_stat_t>& entries) {
-  std::string common = entries.empty() ? "" : with_slashes(entries[0].name);
-  for (const zip_stat_t& entry : entries) {
-    const std::string path = with_slashes(entry.name);
-    common.erase(std::ranges::mismatch(common, path).in1, common.end());
-  }
-  return common.substr(0, common.rfind('/') + 1);
-}
-
-}  // namespace
-
 struct ZipArchive::Contents {
-  Directory directory;
+  ZipDirectory directory;
   std::string root;
   std::deque<Member> members;
   std::map<std::string_view, const Member*> by_name;

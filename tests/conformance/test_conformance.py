@@ -19,13 +19,17 @@ class Run:
 
 
 RUNS = [
-    Run("onnx", ["ops", "traps", "layers", "analysis", "formats", "text"]),
+    Run("onnx", ["ops", "traps", "programs", "layers", "analysis", "formats", "text"]),
     Run("onnx-symbolic", ["ops/*-trace"], sizes="symbolic"),
-    Run("onnx-opset13", ["ops/*-trace", "traps", "layers", "analysis"], options=["--opset", "13"]),
-    Run("onnx-opset23", ["ops/*-pt2", "traps", "layers", "analysis"], options=["--opset", "23"]),
+    Run("onnx-opset13", ["ops/*-trace", "traps", "programs", "layers", "analysis"], options=["--opset", "13"]),
+    Run("onnx-opset23", ["ops/*-pt2", "traps", "programs", "layers", "analysis"], options=["--opset", "23"]),
     # The other runs hold each composite's native form to PyTorch, and this one its expansion.
     Run("onnx-expanded", ["ops/*-trace", "layers", "analysis"], environment={"TORCHPORT_EXPAND_COMPOSITES": "1"}),
 ]
+
+
+# Two of its elements are equal, and PyTorch does not say which one's index it gives.
+FAULTY = {"ops/mode-float32-6-trace", "ops/mode-float32-6-pt2"}
 
 
 @pytest.mark.parametrize("run", RUNS, ids=lambda run: run.name)
@@ -34,7 +38,8 @@ def test_right_or_known_to_be_refused(run, pytestconfig, monkeypatch):
         monkeypatch.setenv(name, value)
     if run.needs:
         subprocess.run([ROOT / "scripts/setup", run.needs], check=True)
-    results = score(find_cases(unpacked(), run.patterns), run.target, run.sizes, run.options)
+    cases = [case for case in find_cases(unpacked(), run.patterns) if case.name not in FAULTY]
+    results = score(cases, run.target, run.sizes, run.options)
     assert results
     refused = {name for name, (verdict, _) in results.items() if verdict == "refused"}
     listing = HERE / "refusals" / f"{run.name}.txt"
