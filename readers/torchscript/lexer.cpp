@@ -21,7 +21,7 @@ class Lexer {
     require(source_.text.size() < std::numeric_limits<uint32_t>::max(), "`{}` is too long", source_.name);
     while (next_ < source_.text.size()) line();
     indent_to(0);
-    add(Token::kEnd, next_);
+    add(Token::Kind::kEnd, next_);
     return std::move(tokens_);
   }
 
@@ -47,7 +47,7 @@ class Lexer {
         else token();
         skip_blanks();
       }
-      add(Token::kNewline, next_);
+      add(Token::Kind::kNewline, next_);
     }
     if (next_ < source_.text.size()) ++next_;
   }
@@ -55,9 +55,9 @@ class Lexer {
   void indent_to(uint32_t width) {
     if (width > indents_.back()) {
       indents_.push_back(width);
-      add(Token::kIndent, next_);
+      add(Token::Kind::kIndent, next_);
     }
-    for (; width < indents_.back(); indents_.pop_back()) add(Token::kDedent, next_);
+    for (; width < indents_.back(); indents_.pop_back()) add(Token::Kind::kDedent, next_);
     if (width != indents_.back()) source_.fail(next_, "the indentation matches no enclosing block");
   }
 
@@ -66,18 +66,18 @@ class Lexer {
     const char first = peek();
     if (is_digit(first) || ((first == '-' || first == '+') && is_word(peek(1)))) {
       number();
-      add(Token::kNumber, start);
+      add(Token::Kind::kNumber, start);
     } else if (is_word(first)) {
       while (is_word(peek())) ++next_;
-      add(Token::kName, start);
+      add(Token::Kind::kName, start);
     } else if (first == '"' || first == '\'') {
       string(first);
-      add(Token::kString, start);
+      add(Token::Kind::kString, start);
     } else {
       if (first == '(' || first == '[' || first == '{') ++open_brackets_;
       if (first == ')' || first == ']' || first == '}') --open_brackets_;
       next_ += first == '-' && peek(1) == '>' ? 2 : 1;
-      add(Token::kSymbol, start);
+      add(Token::Kind::kSymbol, start);
     }
   }
 

@@ -19,7 +19,6 @@ struct Source {
 
 struct Token {
   enum class Kind : uint8_t { kName, kNumber, kString, kSymbol, kNewline, kIndent, kDedent, kEnd };
-  using enum Kind;
 
   Kind kind;
   uint32_t position;

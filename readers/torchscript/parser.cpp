@@ -18,7 +18,7 @@ class Parser {
 
   FileSyntax file() {
     FileSyntax file;
-    while (!at(Token::kEnd)) {
+    while (!at(Token::Kind::kEnd)) {
       if (take("class")) file.classes.push_back(class_definition());
       else if (take("def")) file.functions.push_back(function());
       else if (take("import") || take("op_version_set")) skip_line();
@@ -48,10 +48,10 @@ class Parser {
     if (!at(kind)) fail(what);
     return tokens_[next_++].text;
   }
-  std::string_view name() { return expect(Token::kName, "a name"); }
-  void end_line() { expect(Token::kNewline, "the end of the line"); }
+  std::string_view name() { return expect(Token::Kind::kName, "a name"); }
+  void end_line() { expect(Token::Kind::kNewline, "the end of the line"); }
   void skip_line() {
-    while (!take(Token::kNewline)) ++next_;
+    while (!take(Token::Kind::kNewline)) ++next_;
   }
   [[noreturn]] void fail(std::string_view expected) const {
     source_.fail(peek().position, fmt::format("expected {}", expected));
@@ -75,10 +75,10 @@ class Parser {
   void indented(Line line) {
     expect(":");
     end_line();
-    if (!take(Token::kIndent)) return;  // PyTorch prints a class without members so.
+    if (!take(Token::Kind::kIndent)) return;  // PyTorch prints a class without members so.
     deepen();
-    while (!take(Token::kDedent)) {
-      if (peek(1).kind == Token::kNewline && take("pass")) end_line();
+    while (!take(Token::Kind::kDedent)) {
+      if (peek(1).kind == Token::Kind::kNewline && take("pass")) end_line();
       else line();
     }
     --depth_;
@@ -90,7 +90,7 @@ class Parser {
     ClassSyntax definition{.name = name()};
     if (take("(")) list(")", [&] { definition.base = name(); });
     indented([&] {
-      if (peek(1).kind == Token::kName && take("def")) definition.methods.push_back(function());
+      if (peek(1).kind == Token::Kind::kName && take("def")) definition.methods.push_back(function());
       else definition.members.push_back(member());
     });
     return definition;
@@ -190,7 +190,7 @@ class Parser {
     if (peek().text != ",") return first;
     Expression tuple{.kind = Form::kTuple, .position = peek().position};
     tuple.parts.push_back(std::move(first));
-    while (take(",") && !at(Token::kNewline) && peek().text != "=" && peek().text != ")")
+    while (take(",") && !at(Token::Kind::kNewline) && peek().text != "=" && peek().text != ")")
       tuple.parts.push_back(expression());
     return tuple;
   }
@@ -241,9 +241,9 @@ class Parser {
     Expression atom{.position = peek().position};
     const std::string_view text = peek().text;
     if (text == "torch" || text == "ops" || text == "CONSTANTS" || text == "__torch__") return global();
-    if (at(Token::kNumber) || text == "inf" || text == "nan") {
+    if (at(Token::Kind::kNumber) || text == "inf" || text == "nan") {
       atom.value = number();
-    } else if (at(Token::kString)) {
+    } else if (at(Token::Kind::kString)) {
       atom.value = string();
     } else if (take("True") || take("False")) {
       atom.value = text == "True";
@@ -269,7 +269,7 @@ class Parser {
 
   Expression variable() {
     const Expression variable{
-        .kind = Form::kName, .position = peek().position, .name = expect(Token::kName, "a value")};
+        .kind = Form::kName, .position = peek().position, .name = expect(Token::Kind::kName, "a value")};
     last_mention_[variable.name] = variable.position;
     return variable;
   }
@@ -290,7 +290,7 @@ class Parser {
     }
     if (text.ends_with('j')) return Complex{0, real()};
     const double first = real();
-    if (at(Token::kNumber) && peek().text.ends_with('j')) return Complex{first, real()};
+    if (at(Token::Kind::kNumber) && peek().text.ends_with('j')) return Complex{first, real()};
     return first;
   }
 
@@ -304,7 +304,7 @@ class Parser {
   }
 
   std::string_view string() {
-    const std::string_view quoted = expect(Token::kString, "a string");
+    const std::string_view quoted = expect(Token::Kind::kString, "a string");
     const std::string_view text = quoted.substr(1, quoted.size() - 2);
     return text.find('\\') == std::string_view::npos ? text : heap_.text(unescape(text));
   }
