@@ -14,6 +14,12 @@
 namespace torchport {
 namespace {
 
+bool has_at_most(size_t most_parts, const Size& size) {
+  Shape parts{size};
+  for (size_t i = 0; i < parts.size() && parts.size() <= most_parts; ++i) parts = joined(parts, parts[i].operands());
+  return parts.size() <= most_parts;
+}
+
 Tensor as_list(Tensor data, const GrowingList& list) {
   if (!list.ragged_axis) return ir::emit(ir::AsList{}, {data});
   const Tensor lengths = slice(list.offsets, 0, 1, list.length()) - slice(list.offsets, 0, 0, list.length());
@@ -130,8 +136,8 @@ class Lowering {
   void finish(const Tensors& inputs, const StatefulCall& called) {
     ir::Graph& graph = builder_.graph;
     require(!called.outputs.empty(), "the model returns no tensor or number");
-    list_guards(builder_.scope().assumptions);
-    list_guards(builder_.requirements);
+    list_guards(builder_.scope().assumptions, 200);
+    list_guards(builder_.requirements, 16);
 
     Tensors results;
     for (const Output& output : called.outputs) results.push_back(output.value);
@@ -161,12 +167,14 @@ class Lowering {
     ir::remove_dead_code(graph);
   }
 
-  void list_guards(const std::vector<Condition>& conditions) {
+  // Long ones tell a reader nothing, and hold or make the output fail whether they are listed or not.
+  void list_guards(const std::vector<Condition>& conditions, size_t most_parts) {
     std::vector<Condition>& guards = builder_.graph.guards;
     for (const Condition& guard : conditions) {
       const bool is_about_inputs =
           !certainly(guard) && std::ranges::none_of(symbols_in(guard.bit()), ir::is_data_dependent);
-      if (is_about_inputs && std::ranges::count(guards, guard) == 0) guards.push_back(guard);
+      if (is_about_inputs && has_at_most(most_parts, guard.bit()) && std::ranges::count(guards, guard) == 0)
+        guards.push_back(guard);
     }
   }
 

@@ -27,8 +27,10 @@ class StateFinder {
 
   StatefulCall run() {
     StatefulCall plain;
+    const std::vector<Condition> guards = builder_.scope().assumptions;
     Outcome first{.changes = memory_.try_out(boundary_.birth, [&] { plain.outputs = call_(inputs_); })};
     if (first.changes.empty() || !evaluator_.diagnostics.empty() || is_cache(first, plain.outputs)) return plain;
+    builder_.scope().assumptions = guards;  // Whatever else the first call assumed need not hold for later ones.
     Outcome saved;
     if (Join join(boundary_); settles(join, saved)) return carry(join, saved, false);
     // The saved value may have another type than the one that it settles to, as an empty tensor has.
@@ -43,15 +45,17 @@ class StateFinder {
     Tensors other_inputs;
     for (const Tensor& input : inputs_) other_inputs.push_back(builder_.new_value(input.type()));
     std::vector<Output> outputs;
-    Outcome second{.changes = memory_.try_out(boundary_.birth, [&] {
+    Outcome second = try_path(boundary_, [&] {
       call_(other_inputs);
       outputs = call_(inputs_);
-    })};
+      return std::vector<Value>();
+    });
     Join join(boundary_);
     join.cover(first, second);
     const bool has_faults = !std::exchange(evaluator_.diagnostics, {}).empty();
-    return !has_faults && !join.has_mismatch() && are_the_same(values_of(outputs), values_of(first_outputs)) &&
-           are_the_same(join.pack(first), join.pack(second));
+    if (has_faults || join.has_mismatch() || !are_the_same(values_of(outputs), values_of(first_outputs))) return false;
+    const Tensors kept = join.pack(first);
+    return are_the_same(kept, join.pack(second));
   }
 
   bool settles(Join& join, Outcome& start) {

@@ -221,9 +221,12 @@ Value Dispatcher::call(const Call& call) const {
     return out;
   }
   if (const std::optional<Match> found = match(call.op, call)) return run(*found->overload, found->values);
-  if (const std::optional<std::string> functional = functional_form(call.op); functional && !call.arguments.empty())
-    if (const std::optional<Match> found = match(*functional, call))
+  if (const std::optional<std::string> functional = functional_form(call.op); functional && !call.arguments.empty()) {
+    Call same = call;
+    same.arguments[0].keyword = "";  // It is `self` in place, and may be `input` otherwise.
+    if (const std::optional<Match> found = match(*functional, same))
       return call_in_place(*found, *from_value<View*>(call.arguments[0].value));
+  }
   if (const std::optional<Match> found = match(view_form(call.op).value_or(""), call)) {
     const int64_t start = Memory::current().now();
     return place_tensors(run(*found->overload, found->values), start,
