@@ -60,7 +60,7 @@ void add_plain_forms(Target& target) {
            {kMul, "stablehlo.multiply", kNumbers},
            {kDiv, "stablehlo.divide", kInts},
            {kFmod, "stablehlo.remainder", kNumbers},
-           {kPow, "stablehlo.power", kNumbers},
+           {kPow, "stablehlo.power", kFloats},  // Of an integer exponent, XLA reads only six bits.
            {kMax, "stablehlo.maximum", kNumbers},
            {kMin, "stablehlo.minimum", kNumbers},
            {kEqual, "stablehlo.compare", kNumbers | kBools, {direction("EQ")}},

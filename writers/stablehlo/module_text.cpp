@@ -56,12 +56,7 @@ std::string port(const std::string& name, Tensor value) {
 class Printer {
  public:
   Printer(const ir::Graph& graph, const Sink& sink) : sink_(sink) {
-    const auto entry = [](const auto& pair) {
-      return fmt::format("[{}, {}]", literal(pair.first), literal(pair.second));
-    };
-    write(
-        fmt::format("module @model attributes {{torchport.metadata = [{}]}} {{\n", join(graph.metadata, ", ", entry)));
-    write_signature(graph);
+    write_opening(graph);
     ir::for_each_node(graph.body, [&](const ir::Node& node) {
       if (node.op.as<ir::Constant>() != nullptr) write_constant(node);
     });
@@ -88,7 +83,7 @@ class Printer {
     return names;
   }
 
-  void write_signature(const ir::Graph& graph) {
+  void write_opening(const ir::Graph& graph) {
     const ir::Block& body = graph.body;
     std::vector<std::string> inputs;
     std::vector<std::string> outputs;
@@ -96,7 +91,13 @@ class Printer {
       inputs.push_back(declared(input) + " " + port(graph.input_names[inputs.size()], body.parameters[inputs.size()]));
     for (const Tensor& output : body.results)
       outputs.push_back(spell(output.type()) + " " + port(graph.output_names[outputs.size()], output));
-    write(fmt::format("  func.func public @main({}) -> ({}) {{\n", join(inputs, ", "), join(outputs, ", ")));
+    const auto entry = [](const auto& pair) {
+      return fmt::format("[{}, {}]", literal(pair.first), literal(pair.second));
+    };
+    write(
+        fmt::format("module @model attributes {{torchport.metadata = [{}]}} {{\n"
+                    "  func.func public @main({}) -> ({}) {{\n",
+                    join(graph.metadata, ", ", entry), join(inputs, ", "), join(outputs, ", ")));
   }
 
   Name write_data(const TensorData& data, const std::string& label = "") {
