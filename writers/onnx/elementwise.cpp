@@ -109,23 +109,6 @@ Tensors clip(const Site& at) {
   return at.node("Clip", {at.in[0], reshape(at.in[1], {}), reshape(at.in[2], {})});
 }
 
-// The runtime's `Pow` goes through doubles, which lose the low bits. This squares and multiplies.
-Tensors integer_power(const Site& at) {
-  const auto step = [](const Size& /*index*/, const Tensors& now) -> Tensors {
-    const Tensor base = now[1];
-    const Tensor exponent = now[2];
-    return {now[0] * where(exponent % 2 == 1, base, 1), base * base, trunc_div(exponent, 2)};
-  };
-  const auto has_bits = [](const Tensors& now) { return reduce_any(now[2], axes_of(now[2])); };
-  const Tensor base = at.in[0];
-  const Tensor exponent = at.in[1];
-  Tensors state{full(at.out[0].shape, 1, base.dtype()), base, exponent};
-  while (known_number(has_bits(state)) == 1.0) state = step(0, state);
-  if (!known_number(has_bits(state))) state = repeat_while(64, has_bits, state, step);
-  if (known_number(reduce_any(exponent < 0, axes_of(exponent))) == 0.0) return {state[0]};
-  return {where((exponent < 0) & (abs(base) != 1), 0, state[0])};
-}
-
 // The runtime has these only in float32, so they are built up to the digits of float64.
 void add_float64_forms(Target& target) {
   const auto add = [&](ir::Function function, Tensor (*formula)(Tensor)) {
@@ -166,7 +149,6 @@ void add_elementwise_forms(Target& target) {
   target.add(kLeakyRelu, {kFloat}, leaky_relu);
   target.add(kElu, {kFloat}, elu);
   target.add(kClamp, {kNumbers}, clip);
-  target.add(kPow, {kInts}, integer_power);
   target.add(kSelect, {{kBool}},
              [](const Site& at) -> Tensors { return {(at.in[0] & at.in[1]) | ((!at.in[0]) & at.in[2])}; });
   target.add<ir::Cast>({kAnyType}, cast_node);

@@ -1,6 +1,7 @@
 // The composite elementwise functions, in terms of simpler ones.
 #include <numbers>
 
+#include "lowering/ir/build/control.h"
 #include "lowering/ir/build/math.h"
 #include "lowering/ir/build/reductions.h"
 #include "lowering/ir/build/shapes.h"
@@ -64,6 +65,19 @@ Tensor and_bit_by_bit(Tensor a, Tensor b) {
               a.dtype());
 }
 
+// Squares and multiplies.
+Tensor integer_power(Tensor base, Tensor exponent) {
+  const auto step = [](const Size& /*index*/, const Tensors& now) -> Tensors {
+    return {now[0] * where(now[2] % 2 == 1, now[1], 1), now[1] * now[1], trunc_div(now[2], 2)};
+  };
+  const auto has_bits = [](const Tensors& now) { return reduce_any(now[2], axes_of(now[2])); };
+  Tensors state{full(broadcast(base.shape(), exponent.shape()), 1, base.dtype()), base, exponent};
+  while (known_number(has_bits(state)) == 1.0) state = step(0, state);
+  if (!known_number(has_bits(state))) state = repeat_while(64, has_bits, state, step);
+  if (known_number(reduce_any(exponent < 0, axes_of(exponent))) == 0.0) return state[0];
+  return where((exponent < 0) & (abs(base) != 1), 0, state[0]);
+}
+
 std::optional<Tensor> formula(Function function, Tensor x, Tensor y, Tensor z) {
   switch (function) {
     case kRound: return round_to_even(x);
@@ -109,6 +123,7 @@ std::optional<Tensor> formula(Function function, Tensor x, Tensor y, Tensor z) {
 }  // namespace
 
 Tensors Elementwise::expand(Operands in) const {
+  if (function == kPow && is_integer(in[0].dtype())) return {integer_power(in[0], in[1])};
   if (function < kRound) return {};
   return {cast(*formula(function, widened(in[0]), widened(in[1 % in.size()]), widened(in.back())), infer(in).dtype)};
 }
