@@ -149,6 +149,7 @@ constexpr auto kTorchGlobals = std::to_array<KnownGlobal>({
     {"torch.jit._pickle.build_doublelist", first_argument},
     {"torch.jit._pickle.build_boollist", first_argument},
     {"torch.jit._pickle.build_tensorlist", first_argument},
+    {"torch.jit._pickle.build_tensor_from_id"},
     {"torch.jit._pickle.restore_type_tag", first_argument},
     {"torch.Size", first_argument},
     {"torch.device", make_device},
