@@ -16,6 +16,9 @@ std::vector<Inspection::Node> draw_lowered(const ir::Graph& graph, Sources& sour
 /// Calls are followed wherever the saved values say what is called.
 std::vector<Inspection::Node> draw_saved(const Model& model, const aten::Function& method, Sources& sources);
 
+/// As exact as the file has it, which may be empty.
+std::string parameter_type(const aten::Function& function, size_t index);
+
 /// Where a node stands among modules and blocks.
 struct Scope {
   std::string path;

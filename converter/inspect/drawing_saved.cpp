@@ -32,8 +32,6 @@ struct Frame {
     }
     return all;
   }
-
-  std::string type_of(aten::ValueId id) const { return function[id].recorded ? to_string(*function[id].recorded) : ""; }
 };
 
 std::string_view name_in(const std::vector<Known>& operands, size_t position) {
@@ -63,8 +61,7 @@ class SavedDrawer {
     std::vector<Known> arguments;
     if (model_.root.get_if<Instance*>()) arguments.push_back({.text = "self", .saved = model_.root});
     for (size_t i = arguments.size(); i < method.parameters.size(); ++i) {
-      std::string type = Frame{method}.type_of(method.body.parameters[i]);
-      if (type.empty()) type = to_text(method.parameters[i].type);
+      const std::string type = parameter_type(method, i);
       const int node = add({.op = "input", .name = std::string(method.parameters[i].name), .results = {type}}, {});
       arguments.push_back({node, type});
     }
@@ -125,7 +122,8 @@ class SavedDrawer {
 
   void define(const std::vector<aten::ValueId>& results, Frame& frame, int node) {
     for (const aten::ValueId result : results) {
-      const std::string type = frame.type_of(result);
+      const std::optional<TensorType>& recorded = frame.function[result].recorded;
+      const std::string type = recorded ? to_string(*recorded) : "";
       frame.values[result] = {node, type};
       if (!type.empty()) nodes_[node].results.push_back(type);
     }
@@ -148,6 +146,12 @@ class SavedDrawer {
 
 std::vector<Inspection::Node> draw_saved(const Model& model, const aten::Function& method, Sources& sources) {
   return SavedDrawer(model, sources).run(method);
+}
+
+std::string parameter_type(const aten::Function& function, size_t index) {
+  if (const auto& recorded = function[function.body.parameters[index]].recorded) return to_string(*recorded);
+  const aten::Type& declared = function.parameters[index].type;
+  return declared.name.empty() ? "" : to_text(declared);
 }
 
 }  // namespace torchport

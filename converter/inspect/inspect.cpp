@@ -21,12 +21,11 @@ namespace {
 std::string declaration(std::string_view name, const aten::Function& method) {
   std::vector<std::string> parameters;
   for (size_t i = 1; i < method.parameters.size(); ++i) {
-    const std::optional<TensorType>& recorded = method[method.body.parameters[i]].recorded;
-    const std::string type = recorded ? to_string(*recorded) : to_text(method.parameters[i].type);
+    const std::string type = parameter_type(method, i);
     parameters.push_back(fmt::format("{}{}{}", method.parameters[i].name, type.empty() ? "" : ": ", type));
   }
-  const std::string result = to_text(method.result_type);
-  return fmt::format("{}({}){}{}", name, join(parameters, ", "), result.empty() ? "" : " -> ", result);
+  const std::string result = method.result_type.name.empty() ? "" : " -> " + to_text(method.result_type);
+  return fmt::format("{}({}){}", name, join(parameters, ", "), result);
 }
 
 void describe_signature(const Lowered& lowered, Inspection& out) {

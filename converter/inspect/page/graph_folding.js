@@ -12,16 +12,25 @@ function makeBox(name, children) {
   return box;
 }
 
+function makePart(children) {
+  if (children.length === 1) return children[0];
+  const name = `nodes ${children[0].first + 1} to ${children.at(-1).last + 1}`;
+  return Object.assign(makeBox(name, children), { isPart: true });
+}
+
+// Modules are the landmarks, so the loose nodes between them are put away first.
 function dealt(children) {
   if (children.length <= MOST_CHILDREN) return children;
   const size = Math.min(MOST_CHILDREN, Math.ceil(Math.sqrt(children.length)));
+  const isLoose = (box) => !box.children;
+  const keepsModules = children.some((box, i) => i > 0 && isLoose(box) && isLoose(children[i - 1]));
   const parts = [];
-  for (let start = 0; start < children.length; start += size) {
-    const part = children.slice(start, start + size);
-    parts.push(makeBox(`nodes ${part[0].first + 1} to ${part.at(-1).last + 1}`, part));
-    parts.at(-1).isPart = true;
+  for (const box of children) {
+    const part = parts.at(-1);
+    if (part?.length < size && (!keepsModules || (isLoose(box) && isLoose(part[0])))) part.push(box);
+    else parts.push([box]);
   }
-  return dealt(parts);
+  return dealt(parts.map(makePart));
 }
 
 function foldLeaves(leaves, depth) {

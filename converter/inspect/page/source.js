@@ -14,7 +14,7 @@ function markedLine({ text, column, length }) {
 }
 
 function sourceListing(where) {
-  const path = html("p.path", {}, `${where.file}, line ${where.line}`);
+  const path = foldable(code(placeOf(where)), () => html("p.muted", {}, where.file));
   if (!where.text) return [path, html("p.muted", {}, "The file does not record the text of this line.")];
   const isNear = ({ file, line, text }) => text && file === where.file && Math.abs(line - where.line) <= LINES_AROUND;
   const lines = new Map(model.sources.filter(isNear).map(({ line, text }) => [line, text]));
@@ -37,5 +37,5 @@ function sourceLinks(where, { exceptGraph } = {}) {
 }
 
 function showSource(where) {
-  showDetails(placeOf(where), sourceListing(where), sourceLinks(where));
+  showDetails("Source", sourceListing(where), sourceLinks(where));
 }
