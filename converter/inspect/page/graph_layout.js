@@ -5,7 +5,9 @@ const HEADING_HEIGHT = 22;
 const SPACING = { ranksep: 22, nodesep: 20, edgesep: 14, marginx: 14, marginy: 12 };
 
 // A number alone says little, so it follows the name of its list.
-const nameOf = ({ name = "", parent }) => (/^\d/.test(name) && parent.name && !parent.isPart ? `${nameOf(parent)}.${name}` : name);
+function nameOf({ name = "", parent }) {
+  return /^\d/.test(name) && parent.name && !parent.isPart ? `${nameOf(parent)}.${name}` : name;
+}
 
 /** The two lines that a closed box or a node shows. */
 function captionOf(box) {
