@@ -90,7 +90,7 @@ std::pair<Run, Run> widen_and_narrow(DType dtype) {
   using enum Specials;
   switch (dtype) {
     case kBool: return runs(Boolean());
-    case kUInt8: return runs(uint8_t());
+    case kUInt8: return runs(uint8_t());  // NOLINT(bugprone-branch-clone): they differ in type.
     case kUInt16: return runs(uint16_t());
     case kUInt32: return runs(uint32_t());
     case kUInt64: return runs(uint64_t());

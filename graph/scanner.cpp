@@ -38,8 +38,8 @@ bool Scanner::at_end() { return rest().empty(); }
 
 bool Scanner::peek(std::string_view token) {
   const std::string_view next = rest();
-  return next.starts_with(token) &&
-         !(is_word(token.back()) && next.size() > token.size() && is_word(next[token.size()]));
+  const bool word_goes_on = is_word(token.back()) && next.size() > token.size() && is_word(next[token.size()]);
+  return next.starts_with(token) && !word_goes_on;
 }
 
 bool Scanner::take(std::string_view token) {

@@ -22,12 +22,12 @@ void share_items(Cell* list, const Cell* from) {
 
 Cell* update(Cell* list, GrowingList now) {
   Memory& memory = Memory::current();
-  memory.write(*list) = {.whole = memory.heap.make(std::move(now))};
+  memory.write(*list) = {.whole = memory.heap.make(now)};
   return list;
 }
 
 Cell* derived(const Cell* list, GrowingList contents) {
-  Cell* made = make_growing_list(std::move(contents));
+  Cell* made = make_growing_list(contents);
   share_items(made, list);
   return made;
 }

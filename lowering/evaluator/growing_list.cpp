@@ -51,7 +51,7 @@ Tensor GrowingList::at(const Size& index) const {
 
 Cell* make_growing_list(GrowingList list) {
   Memory& memory = Memory::current();
-  return memory.make(Cell::Kind::kList, {.whole = memory.heap.make(std::move(list))});
+  return memory.make(Cell::Kind::kList, {.whole = memory.heap.make(list)});
 }
 
 std::vector<Value> unpacked(const Value& sequence, size_t count) {

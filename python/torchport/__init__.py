@@ -30,8 +30,8 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 __all__ = [
-    "Comparison", "Diagnostic", "Error", "File", "Options", "ModelOutcome", "Port", "SourceLine", "Summary", "UsageError",
-    "Verification", "convert", "convert_many", "inspect", "verify",
+    "Comparison", "Diagnostic", "Error", "File", "Options", "ModelOutcome", "Port", "SourceLine", "Summary",
+    "UsageError", "Verification", "convert", "convert_many", "inspect", "verify",
 ]  # fmt: skip
 
 

@@ -127,11 +127,11 @@ std::string unescape(std::string_view text) {
   constexpr std::string_view kControls = "\a\b\f\n\r\t\v";
   std::string bytes;
   for (size_t i = 0; i < text.size(); ++i) {
-    if (text[i] != '\\' || i + 1 == text.size()) {
-      bytes += text[i];
-    } else if (const size_t control = kLetters.find(text[++i]); control != std::string_view::npos) {
+    const bool is_escaped = text[i] == '\\' && i + 1 < text.size();
+    if (is_escaped) ++i;
+    if (const size_t control = kLetters.find(text[i]); is_escaped && control != std::string_view::npos) {
       bytes += kControls[control];
-    } else if ('.' <= text[i] && text[i] <= '3' && i + 2 < text.size()) {
+    } else if (is_escaped && '.' <= text[i] && text[i] <= '3' && i + 2 < text.size()) {
       // PyTorch takes the octal digits of a signed `char`, so those of a non-ASCII byte lie below '0'.
       bytes += static_cast<char>((text[i] - '0') * 64 + (text[i + 1] - '0') * 8 + (text[i + 2] - '0'));
       i += 2;

@@ -1,4 +1,5 @@
 // The ONNX forms of the operations that fill a tensor with copies, or with random numbers.
+#include <cmath>
 #include <numbers>
 
 #include "lowering/ir/build/math.h"
@@ -15,7 +16,7 @@ namespace {
 // Strictly between 0 and 1, from one toss of a coin for each bit.
 Tensor tossed(const Shape& shape, DType dtype) {
   std::vector<double> bit_values;
-  for (double value = 0.5; value >= epsilon(dtype); value /= 2) bit_values.push_back(value);
+  for (int bit = -1; bit >= std::ilogb(epsilon(dtype)); --bit) bit_values.push_back(std::ldexp(1, bit));
   const Tensor blank = zeros(joined(shape, {bit_values.size()}), kFloat32);
   const Tensor bits = native_all("Dropout", {blank, as_tensor(0.5), true}, {blank.type(), {kBool, blank.shape()}})[1];
   return reduce_sum(cast(bits, dtype) * constant(bit_values, dtype), {-1}) + epsilon(dtype) / 2;

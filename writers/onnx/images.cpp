@@ -96,8 +96,8 @@ Tensors resize_node(const ir::Resize& op, const Site& at) {
     return at.node("Resize", in,
                    {{"mode", "nearest"}, {"coordinate_transformation_mode", "asymmetric"}, {"nearest_mode", "floor"}});
   }
-  if (op.antialias || !is_floating(x.dtype()) || !(op.filter == kLinear || (op.filter == kCubic && x.rank() == 4)))
-    return {};
+  const bool has_filter = op.filter == kLinear || (op.filter == kCubic && x.rank() == 4);
+  if (op.antialias || !is_floating(x.dtype()) || !has_filter) return {};
   return at.node("Resize", in,
                  {{"mode", op.filter == kLinear ? "linear" : "cubic"},
                   {"coordinate_transformation_mode", op.align_corners ? "align_corners" : "half_pixel"}});

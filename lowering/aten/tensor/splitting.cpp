@@ -25,7 +25,7 @@ optional<int64_t> usual_count(const Size& count) {
 
 // The list holds copies, so a later write to either side must not go unnoticed.
 Value list_of_unknown_length(View* self, GrowingList pieces) {
-  Cell* list = make_growing_list(std::move(pieces));
+  Cell* list = make_growing_list(pieces);
   entangle(*list, *self->storage);
   return list;
 }

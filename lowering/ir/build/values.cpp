@@ -32,10 +32,10 @@ std::optional<Ratio> times_near_fraction(const Ratio& whole, Tensor factor) {
   const std::optional<double> number = known_number(factor);
   const bool is_count = whole.bottom == 1 && certainly((whole.top >= 0) & (whole.top <= 16 * kCountRange.max));
   if (!is_count || factor.dtype() != kFloat64 || !number || std::abs(*number) > 100) return std::nullopt;
-  for (double bottom = 3; bottom <= 100; ++bottom) {
+  for (int bottom = 3; bottom <= 100; ++bottom) {
     const double top = std::round(*number * bottom);
     if (std::abs(std::fma(*number, bottom, -top)) <= std::abs(top) * epsilon(kFloat64) / 4)
-      return Ratio{whole.top * static_cast<int64_t>(top), static_cast<int64_t>(bottom), true};
+      return Ratio{whole.top * static_cast<int64_t>(top), bottom, true};
   }
   return std::nullopt;
 }

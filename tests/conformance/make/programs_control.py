@@ -6,7 +6,6 @@ from typing import Optional
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn, randn
-
 from traps_kit import SCRIPT_ONLY, Three, Trap, Two, ints
 
 

@@ -5,7 +5,6 @@ from typing import Optional
 
 import torch
 from torch import Tensor, nn, randn
-
 from traps_kit import SCRIPT_ONLY, Trap, Two
 
 
