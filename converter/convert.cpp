@@ -4,6 +4,7 @@
 #include "converter/spelling.h"
 #include "converter/steps.h"
 #include "converter/targets.h"
+#include "converter/word_lists.h"
 #include "converter/wording.h"
 #include "graph/aten_text.h"
 #include "lowering/ir/passes/float16.h"
@@ -21,6 +22,7 @@ Lowered lower_and_optimize(const Model& model, const ConvertOptions& options) {
   Lowered lowered = lower_model(model, lowering_options(options));
   ir::optimize(lowered.graph);
   if (options.fp16) ir::narrow_to_float16(lowered.graph);
+  add_word_lists(lowered, options);
   // How the tests hold each composite's expansion to the same results as its native form.
   if (std::getenv("TORCHPORT_EXPAND_COMPOSITES") != nullptr) ir::expand_composites(lowered.graph);
   return lowered;
@@ -83,7 +85,8 @@ Summary convert(const ConvertOptions& options) {
 
 Summary convert(const Model& model, const ConvertOptions& options) try {
   const Target& target = choose_target(options);
-  std::vector<std::filesystem::path> inputs = options.cases;
+  std::vector<std::filesystem::path> inputs = word_list_files(options);
+  inputs.insert(inputs.end(), options.cases.begin(), options.cases.end());
   inputs.push_back(options.model);
   OutputFiles files(options.output.empty() ? options.model.stem() += target.extension : options.output, inputs);
   Summary summary;

@@ -24,6 +24,8 @@ struct ConvertOptions {
   std::string method;
   std::vector<std::string> output_names;
   std::vector<std::string> also_outputs;
+  std::vector<std::string> vocabularies;  // Each `INPUT=FILE`.
+  std::vector<std::string> labels;        // Each `OUTPUT=FILE`.
   std::optional<int> opset;
   bool fp16 = false;
   std::vector<std::string> kept_operators;  // Each `NS::NAME`.

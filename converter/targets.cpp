@@ -3,7 +3,9 @@
 #include <array>
 
 #include "converter/spelling.h"
+#include "converter/word_lists.h"
 #include "converter/wording.h"
+#include "writers/caffe2/caffe2_writer.h"
 #include "writers/onnx/onnx_writer.h"
 #include "writers/stablehlo/stablehlo_writer.h"
 #include "writers/weights/weights.h"
@@ -23,12 +25,43 @@ std::string write_onnx(ir::Graph& graph, const ConvertOptions& options, OutputFi
   return fmt::format("ONNX opset {}, {}", model.opset, counted(model.node_count, "node"));
 }
 
+// A refusal says so if ONNX would do.
+Caffe2Model fit_to_caffe2(ir::Graph& graph) {
+  const ir::Block original = graph.body;
+  try {
+    return prepare_caffe2(graph);
+  } catch (Error& refusal) {
+    graph.body = original;
+    try {
+      prepare_onnx(graph);
+    } catch (const Error&) {
+      throw refusal;
+    }
+    throw refusal.help("ONNX can: write a `.onnx` file");
+  }
+}
+
+std::string write_nets(ir::Graph& graph, const ConvertOptions& /*options*/, OutputFiles& files) {
+  const Caffe2Model model = fit_to_caffe2(graph);
+  files.main()(as_bytes(model.predict_net));
+  model.write_init_net(files.add(files.beside("_init.pb")));
+  return fmt::format("Caffe2 net, {}", counted(model.operator_count, "operator"));
+}
+
+std::string write_predictor(ir::Graph& graph, const ConvertOptions& /*options*/, OutputFiles& files) {
+  const Caffe2Model model = fit_to_caffe2(graph);
+  model.write_predictor(files.main());
+  return fmt::format("Caffe2 predictor file, {}", counted(model.operator_count, "operator"));
+}
+
 std::string write_mlir(ir::Graph& graph, const ConvertOptions& /*options*/, OutputFiles& files) {
   return fmt::format("StableHLO, {}", counted(write_stablehlo(graph, files.main()), "operator"));
 }
 
 constexpr auto kTargets = std::to_array<Target>({
     {.name = "onnx", .extension = ".onnx", .write_graph = write_onnx},
+    {.name = "caffe2", .extension = ".pb", .write_graph = write_nets},
+    {.name = "predictor", .extension = ".c2", .write_graph = write_predictor},
     {.name = "stablehlo", .extension = ".mlir", .write_graph = write_mlir},
     {.name = "npz", .extension = ".npz", .write_weights = write_npz},
     {.name = "safetensors", .extension = ".safetensors", .write_weights = write_safetensors},
@@ -63,6 +96,8 @@ const Target& choose_target(const ConvertOptions& options) {
     throw UsageError(Error("the opset must be from {} to {}", kLowestOpset, kHighestOpset));
   const bool shapes_graph = !options.inputs.empty() || !options.settings.empty() || !options.method.empty() ||
                             !options.output_names.empty() || !options.also_outputs.empty();
+  if (!word_list_files(options).empty() && (target.write_graph == nullptr || target.write_graph == write_mlir))
+    throw UsageError(Error("`--vocab` and `--labels` are only for ONNX and Caffe2"));
   if (shapes_graph && target.write_graph == nullptr)
     throw UsageError(Error("a `{}` file holds only weights, so it has no inputs or outputs", target.extension));
   return target;

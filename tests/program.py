@@ -2,8 +2,10 @@
 
 import re
 import shutil
+import shutil
 import subprocess
 
+import pytest
 from score import PROGRAM, ROOT, unpacked
 
 SAMPLES = ROOT / "samples"
@@ -40,3 +42,10 @@ def store(folder, models):
 def examples_in(page, language):
     """The fenced blocks of one language on a page under docs/."""
     return re.findall(f"^```{language}\n(.*?)^```", (ROOT / "docs" / page).read_text(), re.MULTILINE | re.DOTALL)
+
+
+def require_runtime(part):
+    """Installs a target's runtime with scripts/setup, or leaves the test out and says why."""
+    if part == "caffe2" and not shutil.which("micromamba") and not (ROOT / ".cache/caffe2.done").exists():
+        pytest.skip("Caffe2 was left out: its runtime is installed with micromamba")
+    subprocess.run([ROOT / "scripts/setup", part], check=True)

@@ -7,6 +7,7 @@
 #include "converter/json.h"
 #include "converter/output_files.h"
 #include "converter/version.h"
+#include "converter/word_lists.h"
 
 namespace torchport {
 namespace {
@@ -22,10 +23,12 @@ std::string identity(const fs::path& file) {
 
 std::string fingerprint(const ConvertOptions& options) {
   // Naming every field makes this fail to compile until a new option is taken into account.
-  const auto& [model, output, target, inputs, settings, method, output_names, also_outputs, opset, fp16, kept_operators,
-               define_operators, cases, tolerance] = options;
-  return fmt::format("{}", std::tuple(version(), identity(model), inputs, settings, method, output_names, also_outputs,
-                                      opset.value_or(0), fp16, kept_operators, define_operators != nullptr));
+  const auto& [model, output, target, inputs, settings, method, output_names, also_outputs, vocabularies, labels, opset,
+               fp16, kept_operators, define_operators, cases, tolerance] = options;
+  const std::string word_lists = join(word_list_files(options), ", ", identity);
+  return fmt::format(
+      "{}", std::tuple(version(), identity(model), inputs, settings, method, output_names, also_outputs, vocabularies,
+                       labels, word_lists, opset.value_or(0), fp16, kept_operators, define_operators != nullptr));
 }
 
 }  // namespace

@@ -7,7 +7,10 @@ namespace torchport::cli {
 namespace {
 
 ExitStatus run_ops(const Arguments& /*arguments*/) {
-  print(join(operator_names(), "\n") + "\n");
+  std::string lines;
+  for (const std::string& name : operator_names())
+    lines += fmt::format("{:48} {}\n", name, tested_targets(name).empty() ? "-" : tested_targets(name));
+  print(lines);
   return kDone;
 }
 
@@ -15,7 +18,7 @@ ExitStatus run_ops(const Arguments& /*arguments*/) {
 
 Command ops_command() {
   return {.name = "ops",
-          .purpose = "Lists the operators that convert",
+          .purpose = "Lists the operators that convert, and the targets on which each was tried",
           .examples = {{"Look for one", "| grep grid_sampler"}},
           .run = run_ops};
 }

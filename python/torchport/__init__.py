@@ -44,6 +44,8 @@ class Options(TypedDict, total=False):
     method: str
     output_names: str | Sequence[str]
     also_output: str | Sequence[str]
+    vocab: Mapping[str, StrPath]
+    labels: Mapping[str, StrPath]
     opset: int
     fp16: bool
     keep_op: str | Sequence[str]

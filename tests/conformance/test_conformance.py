@@ -1,10 +1,10 @@
 """Every packed case is right or is a known refusal, and the known refusals can only become fewer."""
 
-import subprocess
 from dataclasses import dataclass, field
 
 import pytest
-from score import HERE, ROOT, find_cases, score, unpacked
+from program import require_runtime
+from score import HERE, find_cases, score, unpacked
 
 
 @dataclass
@@ -25,6 +25,8 @@ RUNS = [
     Run("onnx-opset23", ["ops/*-pt2", "traps", "programs", "layers", "analysis"], options=["--opset", "23"]),
     # The other runs hold each composite's native form to PyTorch, and this one its expansion.
     Run("onnx-expanded", ["ops/*-trace", "layers", "analysis"], environment={"TORCHPORT_EXPAND_COMPOSITES": "1"}),
+    Run("caffe2", ["traps", "text", "ops/[a-d]*-trace"], "caffe2", needs="caffe2"),
+    Run("predictor", ["text", "ops/a*-pt2"], "predictor", needs="caffe2"),
 ]
 
 
@@ -37,7 +39,7 @@ def test_right_or_known_to_be_refused(run, pytestconfig, monkeypatch):
     for name, value in run.environment.items():
         monkeypatch.setenv(name, value)
     if run.needs:
-        subprocess.run([ROOT / "scripts/setup", run.needs], check=True)
+        require_runtime(run.needs)
     cases = [case for case in find_cases(unpacked(), run.patterns) if case.name not in FAULTY]
     results = score(cases, run.target, run.sizes, run.options)
     assert results

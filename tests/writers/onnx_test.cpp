@@ -67,8 +67,7 @@ TEST(Onnx, MovesLargeWeightsToAlignedOffsetsPastTwoGiB) {
       const std::vector<uint8_t> piece(length);
       for (int64_t i = 0; i < pieces; ++i) sink(piece);
     };
-    return OnnxWeight{name,
-                      TensorData::contiguous(kUInt8, {pieces, length}, computed_storage(pieces * length, produce))};
+    return Weight{name, TensorData::contiguous(kUInt8, {pieces, length}, computed_storage(pieces * length, produce))};
   };
   OnnxModel model{.weights = {weight("odd", 1, 2001), weight("small", 1, 8)}};
   EXPECT_FALSE(model.needs_external_data());

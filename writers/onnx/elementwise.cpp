@@ -1,10 +1,7 @@
 // The ONNX forms of elementwise functions and casts.
-#include <cmath>
 #include <numbers>
 
-#include "lowering/ir/build/control.h"
 #include "lowering/ir/build/math.h"
-#include "lowering/ir/build/reductions.h"
 #include "lowering/ir/build/shapes.h"
 #include "lowering/ir/build/special.h"
 #include "lowering/ir/build/values.h"
@@ -17,95 +14,81 @@ namespace {
 
 using enum ir::Function;
 
-struct Row {
-  ir::Function function;
-  const char* name;
-  ir::Support support;
-  ir::Attributes attributes;
-};
-
 void add_plain_forms(Target& target) {
   constexpr DTypes kBools{kBool};
   constexpr DTypes kWide = kNumbers | DTypes{kUInt32, kUInt64};
   constexpr DTypes kReals = kFloats | kAllInts;
-  for (const Row& row : std::initializer_list<Row>{
-           {kNeg, "Neg", {kNumbers}},
-           {kAbs, "Abs", {kReals}},
-           {kFloor, "Floor", {kFloats}},
-           {kCeil, "Ceil", {kFloats}},
-           {kRound, "Round", {kFloats}},
-           {kSign, "Sign", {kReals}},
-           {kSqrt, "Sqrt", {kFloats}},
-           {kReciprocal, "Reciprocal", {kFloats}},
-           {kExp, "Exp", {kFloats}},
-           {kLog, "Log", {kFloats}},
-           {kSin, "Sin", {kFloats}},
-           {kCos, "Cos", {kFloats}},
-           {kTan, "Tan", {kFloat}},
-           {kAsin, "Asin", {kFloat}},
-           {kAcos, "Acos", {kFloat}},
-           {kAtan, "Atan", {kFloat}},
-           {kSinh, "Sinh", {kFloat}},
-           {kCosh, "Cosh", {kFloat}},
-           {kTanh, "Tanh", {kFloats}},
-           {kAsinh, "Asinh", {kFloat}},
-           {kAcosh, "Acosh", {kFloat}},
-           {kAtanh, "Atanh", {kFloat}},
-           {kErf, "Erf", {kFloat}},
-           {kIsNan, "IsNaN", {kFloats}},
-           {kIsInf, "IsInf", {{kFloat32, kFloat64}}},
-           {kRelu, "Relu", {kFloats}},
-           {kSigmoid, "Sigmoid", {kFloats}},
-           {kSoftplus, "Softplus", {kFloat}},
-           {kMish, "Mish", {kFloat, 18}},
-           {kGelu, "Gelu", {kFloat, 20}},
-           {kGeluTanh, "Gelu", {kFloat, 20}, {{"approximate", "tanh"}}},
-           {kHardSigmoid, "HardSigmoid", {kFloat}, {{"alpha", 1.0 / 6}}},
-           {kHardSwish, "HardSwish", {kFloat, 14}},
-           {kAdd, "Add", {kWide}},
-           {kSub, "Sub", {kWide}},
-           {kMul, "Mul", {kWide}},
-           {kDiv, "Div", {kWide}},
-           {kPow, "Pow", {kFloats}},
-           {kFmod, "Mod", {kReals}, {{"fmod", 1}}},
-           {kRemainder, "Mod", {kAllInts}},
-           {kMax, "Max", {kWide}},
-           {kMin, "Min", {kWide}},
-           {kEqual, "Equal", {kReals | kBools}},
-           {kLess, "Less", {kReals}},
-           {kLessEqual, "LessOrEqual", {kReals}},
-           {kSelect, "Where", {kNumbers | DTypes{kUInt8, kString}}},
-           {kNot, "Not", {kBools}},
-           {kAnd, "And", {kBools}},
-           {kOr, "Or", {kBools}},
-           {kXor, "Xor", {kBools}},
-           {kBitNot, "BitwiseNot", {kAllInts, 18}},
-           {kBitAnd, "BitwiseAnd", {kAllInts, 18}},
-           {kBitOr, "BitwiseOr", {kAllInts, 18}},
-           {kBitXor, "BitwiseXor", {kAllInts, 18}},
-       })
-    target.add(row.function, row.support, row.name, row.attributes);
-}
-
-// The value of an operand that can be an attribute, since it neither varies nor broadcasts the first.
-std::optional<double> setting(const Site& at, size_t operand) {
-  const std::optional<double> number = known_number(at.in[operand]);
-  return number && !std::isnan(*number) && at.in[0].shape() == at.out[0].shape ? number : std::nullopt;
+  target.add({
+      {kNeg, "Neg", {kNumbers}},
+      {kAbs, "Abs", {kReals}},
+      {kFloor, "Floor", {kFloats}},
+      {kCeil, "Ceil", {kFloats}},
+      {kRound, "Round", {kFloats}},
+      {kSign, "Sign", {kReals}},
+      {kSqrt, "Sqrt", {kFloats}},
+      {kReciprocal, "Reciprocal", {kFloats}},
+      {kExp, "Exp", {kFloats}},
+      {kLog, "Log", {kFloats}},
+      {kSin, "Sin", {kFloats}},
+      {kCos, "Cos", {kFloats}},
+      {kTan, "Tan", {kFloat}},
+      {kAsin, "Asin", {kFloat}},
+      {kAcos, "Acos", {kFloat}},
+      {kAtan, "Atan", {kFloat}},
+      {kSinh, "Sinh", {kFloat}},
+      {kCosh, "Cosh", {kFloat}},
+      {kTanh, "Tanh", {kFloats}},
+      {kAsinh, "Asinh", {kFloat}},
+      {kAcosh, "Acosh", {kFloat}},
+      {kAtanh, "Atanh", {kFloat}},
+      {kErf, "Erf", {kFloat}},
+      {kIsNan, "IsNaN", {kFloats}},
+      {kIsInf, "IsInf", {{kFloat32, kFloat64}}},
+      {kRelu, "Relu", {kFloats}},
+      {kSigmoid, "Sigmoid", {kFloats}},
+      {kSoftplus, "Softplus", {kFloat}},
+      {kMish, "Mish", {kFloat, 18}},
+      {kGelu, "Gelu", {kFloat, 20}},
+      {kGeluTanh, "Gelu", {kFloat, 20}, {{"approximate", "tanh"}}},
+      {kHardSigmoid, "HardSigmoid", {kFloat}, {{"alpha", 1.0 / 6}}},
+      {kHardSwish, "HardSwish", {kFloat, 14}},
+      {kAdd, "Add", {kWide}},
+      {kSub, "Sub", {kWide}},
+      {kMul, "Mul", {kWide}},
+      {kDiv, "Div", {kWide}},
+      {kPow, "Pow", {kFloats}},  // Integers would go through doubles, and lose their low bits.
+      {kFmod, "Mod", {kReals}, {{"fmod", 1}}},
+      {kRemainder, "Mod", {kAllInts}},
+      {kMax, "Max", {kWide}},
+      {kMin, "Min", {kWide}},
+      {kEqual, "Equal", {kReals | kBools}},
+      {kLess, "Less", {kReals}},
+      {kLessEqual, "LessOrEqual", {kReals}},
+      {kSelect, "Where", {kNumbers | DTypes{kUInt8, kString}}},
+      {kNot, "Not", {kBools}},
+      {kAnd, "And", {kBools}},
+      {kOr, "Or", {kBools}},
+      {kXor, "Xor", {kBools}},
+      {kBitNot, "BitwiseNot", {kAllInts, 18}},
+      {kBitAnd, "BitwiseAnd", {kAllInts, 18}},
+      {kBitOr, "BitwiseOr", {kAllInts, 18}},
+      {kBitXor, "BitwiseXor", {kAllInts, 18}},
+  });
 }
 
 Tensors leaky_relu(const Site& at) {
-  if (const std::optional<double> slope = setting(at, 1)) return at.node("LeakyRelu", {at.in[0]}, {{"alpha", *slope}});
+  if (const std::optional<double> slope = at.setting(1)) return at.node("LeakyRelu", {at.in[0]}, {{"alpha", *slope}});
   return at.in[0].shape() == at.out[0].shape ? at.node("PRelu", at.in) : Tensors();
 }
 
 Tensors elu(const Site& at) {
-  const std::optional<double> alpha = setting(at, 1);
+  const std::optional<double> alpha = at.setting(1);
   return alpha ? at.node("Elu", {at.in[0]}, {{"alpha", *alpha}}) : Tensors();
 }
 
 // `Clip` takes no notice of a bound that is NaN.
 Tensors clip(const Site& at) {
-  if (!setting(at, 1) || !setting(at, 2) || at.in[1].numel() != 1 || at.in[2].numel() != 1) return {};
+  if (!at.setting(1) || !at.setting(2) || at.in[1].numel() != 1 || at.in[2].numel() != 1) return {};
   return at.node("Clip", {at.in[0], reshape(at.in[1], {}), reshape(at.in[2], {})});
 }
 

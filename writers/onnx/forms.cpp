@@ -38,6 +38,7 @@ const Target& all_forms() {
     add_quantized_forms(target);
     add_movement_forms(target);
     add_reduction_forms(target);
+    add_word_forms(target);
     return target;
   }();
   return forms;

@@ -40,5 +40,6 @@ void add_fourier_forms(Target& target);
 void add_quantized_forms(Target& target);
 void add_movement_forms(Target& target);
 void add_reduction_forms(Target& target);
+void add_word_forms(Target& target);
 
 }  // namespace torchport::onnx

@@ -11,7 +11,7 @@ namespace torchport::onnx {
 
 struct SpelledGraph {
   ::onnx::GraphProto graph;  // With no initializers.
-  std::vector<OnnxWeight> weights;
+  std::vector<Weight> weights;
   std::set<std::string> domains;  // Of the operators that are not standard.
   int64_t node_count = 0;
 };

@@ -18,39 +18,30 @@ using ir::Window;
 
 constexpr int64_t kMostAxesOfSpace = 3;
 
-Shape pads_of(const Window& window) { return joined(window.before, window.after); }
-bool is_dilated(const Window& window) { return product(window.dilation) != 1; }
 bool has_static_steps(const Window& window) { return is_static(joined(window.stride, window.dilation)); }
 
 ir::Attributes attributes_of(const Window& window, ir::Attributes attributes = {}) {
   if (is_static(window.kernel)) attributes.push_back({"kernel_shape", constants(window.kernel)});
-  if (is_dilated(window)) attributes.push_back({"dilations", constants(window.dilation)});
+  if (window.is_dilated()) attributes.push_back({"dilations", constants(window.dilation)});
   attributes.push_back({"strides", constants(window.stride)});
-  attributes.push_back({"pads", constants(pads_of(window))});
+  attributes.push_back({"pads", constants(window.pads())});
   return attributes;
 }
 
 Tensors convolution_node(const ir::Convolution& op, const Site& at) {
   Window window = op.window;
-  if (!has_static_steps(window) || (op.transposed && !is_static(pads_of(window)))) return {};
+  if (!has_static_steps(window) || (op.transposed && !is_static(window.pads()))) return {};
   ir::Attributes attributes{{"group", op.groups}};
   Tensors in = at.in;
   if (op.transposed) {
     Ints extra;
     for (Size& after : window.after) extra.push_back(max(-std::exchange(after, max(after, 0)), 0).constant());
     attributes.push_back({"output_padding", extra});
-  } else if (!is_static(pads_of(window))) {
+  } else if (!is_static(window.pads())) {
     in[0] = window.padded(in[0], 0);
     window = window.without_padding();
   }
   return at.node(op.transposed ? "ConvTranspose" : "Conv", in, attributes_of(window, attributes));
-}
-
-// ONNX Runtime wants less padding than the kernel has cells, however dilated it is.
-bool takes_padding(const Window& window) {
-  for (int64_t axis = 0; axis < window.rank(); ++axis)
-    if (possibly(max(window.before[axis], window.after[axis]) >= window.kernel[axis])) return false;
-  return is_static(pads_of(window));
 }
 
 Tensors pool_node(const ir::Pool& op, const Site& at) {
@@ -58,13 +49,13 @@ Tensors pool_node(const ir::Pool& op, const Site& at) {
   const Window& window = op.window;
   const Tensor x = at.in[0];
   const bool is_mean = op.by >= kMean;
-  if (window.rank() > kMostAxesOfSpace || (is_mean && (!kFloat.has(x.dtype()) || is_dilated(window)))) return {};
+  if (window.rank() > kMostAxesOfSpace || (is_mean && (!kFloat.has(x.dtype()) || window.is_dilated()))) return {};
   if (window.covers(x) && op.by != kArgMax && kFloat.has(x.dtype()))
     return at.node(is_mean ? "GlobalAveragePool" : "GlobalMaxPool", {x});
   if (!is_static(window.kernel) || !has_static_steps(window)) return {};
-  if (!takes_padding(window) && op.by == kMax)
+  if (!window.has_narrow_padding() && op.by == kMax)
     return {ir::emit(ir::Pool{kMax, window.without_padding()}, {window.padded(x, least(x.dtype()))})};
-  if (!takes_padding(window)) return {};
+  if (!window.has_narrow_padding()) return {};
   if (is_mean) return at.node("AveragePool", {x}, attributes_of(window, {{"count_include_pad", op.by == kMean}}));
   if (op.by == kMax) return at.node("MaxPool", {x}, attributes_of(window));
   // ONNX numbers the cells of the whole tensor.

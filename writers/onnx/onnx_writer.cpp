@@ -1,13 +1,10 @@
 #include "writers/onnx/onnx_writer.h"
 
-#include <google/protobuf/io/coded_stream.h>
-
-#include <array>
-
 #include "lowering/ir/passes/legalize.h"
 #include "lowering/ir/passes/stack_loop_results.h"
 #include "writers/onnx/forms.h"
 #include "writers/onnx/graph_proto.h"
+#include "writers/protobuf.h"
 
 namespace torchport {
 namespace {
@@ -16,22 +13,12 @@ using ::onnx::GraphProto;
 using ::onnx::ModelProto;
 using ::onnx::TensorProto;
 
-constexpr size_t kMostMessageBytes = std::numeric_limits<int32_t>::max() - (1 << 20);
 constexpr size_t kMostBytesKeptInside = 1024;  // Shape inference reads small tensors, and only from the model itself.
 constexpr size_t kAlignment = 1 << 16;         // What Windows needs to map a file; a multiple of every page size.
 
 int ir_version(int opset) { return opset >= 23 ? 11 : opset >= 21 ? 10 : opset >= 19 ? 9 : opset >= 15 ? 8 : 7; }
 
-// The tag and length that come before the bytes of a field.
-std::string field_start(int number, size_t length) {
-  using google::protobuf::io::CodedOutputStream;
-  constexpr int kLengthDelimited = 2;
-  std::array<uint8_t, 16> bytes{};
-  uint8_t* end = CodedOutputStream::WriteTagToArray(number << 3 | kLengthDelimited, bytes.data());
-  return {bytes.data(), CodedOutputStream::WriteVarint64ToArray(length, end)};
-}
-
-TensorProto described(const OnnxWeight& weight) {
+TensorProto described(const Weight& weight) {
   TensorProto tensor;
   tensor.set_name(weight.name);
   tensor.set_data_type(static_cast<int32_t>(onnx::data_type(weight.data.dtype)));
@@ -40,13 +27,13 @@ TensorProto described(const OnnxWeight& weight) {
 }
 
 // An initializer, up to where its values start.
-std::string inner_initializer(const OnnxWeight& weight) {
+std::string inner_initializer(const Weight& weight) {
   const size_t size = weight.data.byte_count();
   const std::string start = described(weight).SerializeAsString() + field_start(TensorProto::kRawDataFieldNumber, size);
   return field_start(GraphProto::kInitializerFieldNumber, start.size() + size) + start;
 }
 
-std::string external_initializer(const OnnxWeight& weight, std::string_view file, size_t offset) {
+std::string external_initializer(const Weight& weight, std::string_view file, size_t offset) {
   TensorProto tensor = described(weight);
   tensor.set_data_location(TensorProto::EXTERNAL);
   for (const auto& [key, value] : {std::pair{"location", std::string(file)},
@@ -107,19 +94,19 @@ OnnxModel prepare_onnx(ir::Graph& graph, const OnnxOptions& options) {
 
 bool OnnxModel::needs_external_data() const {
   size_t size = header.size() + graph.size();
-  for (const OnnxWeight& weight : weights) size += inner_initializer(weight).size() + weight.data.byte_count();
+  for (const Weight& weight : weights) size += inner_initializer(weight).size() + weight.data.byte_count();
   return size > kMostMessageBytes;
 }
 
 void OnnxModel::write(const Sink& model, const Sink& external_data, std::string_view external_name) const {
   const bool is_split = needs_external_data();
-  const auto is_external = [&](const OnnxWeight& weight) {
+  const auto is_external = [&](const Weight& weight) {
     return is_split && weight.data.byte_count() > kMostBytesKeptInside;
   };
   std::vector<std::string> initializers;
   size_t graph_size = graph.size();
   size_t offset = 0;
-  for (const OnnxWeight& weight : weights) {
+  for (const Weight& weight : weights) {
     if (is_external(weight)) {
       const std::string padding((kAlignment - offset % kAlignment) % kAlignment, '\0');
       external_data(as_bytes(padding));

@@ -4,7 +4,7 @@
 // which the format allows because a message's fields may come in any order.
 #pragma once
 
-#include "lowering/ir/graph.h"
+#include "writers/names.h"
 
 namespace torchport {
 
@@ -16,18 +16,13 @@ struct OnnxOptions {
   std::optional<int> opset;  // Otherwise the default, or the lowest above it that the model needs.
 };
 
-struct OnnxWeight {
-  std::string name;
-  TensorData data;
-};
-
 /// A model that is ready to write. It no longer needs the graph.
 struct OnnxModel {
   int opset = kDefaultOpset;
   int64_t node_count = 0;
   std::string header;  // A serialized `ModelProto` with no graph.
   std::string graph;   // A serialized `GraphProto` with no initializers.
-  std::vector<OnnxWeight> weights;
+  std::vector<Weight> weights;
 
   /// Whether it is past protobuf's limit of 2 GiB, so that the weights go to a file of their own.
   bool needs_external_data() const;

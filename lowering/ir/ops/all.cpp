@@ -20,6 +20,7 @@
 #include "lowering/ir/ops/sampling.h"
 #include "lowering/ir/ops/values.h"
 #include "lowering/ir/ops/windows.h"
+#include "lowering/ir/ops/words.h"
 
 namespace torchport::ir {
 
@@ -39,6 +40,7 @@ Op op_named(std::string_view name) {
            Attention{}, Recurrent{}, GridSample{}, RoiAlign{}, NonMaxSuppression{},
            MakeQuantized{}, Quantize{}, Dequantize{}, IntegerMatMul{},
            Sizes{}, AsSize{}, Relabel{}, Iota{}, Cast{},
+           LookUp{}, Label{},
        })
     if (op.kind().name == name) return op;
   // clang-format on

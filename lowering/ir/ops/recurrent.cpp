@@ -74,18 +74,20 @@ TensorTypes Recurrent::infer(Operands in) const {
 Tensors Recurrent::expand(Operands in) const {
   std::vector<Tensors> directions;
   for (int64_t direction = 0; direction < in[1].size(0).constant(); ++direction) {
-    const auto weight = [&](int64_t i) { return reordered(select(in[1 + i], 0, direction), true); };
-    const auto bias = [&](int64_t i) { return reordered(part(select(in[3], 0, direction), 0, i, 2), true); };
-    const Tensor state_weight = weight(1);
-    const Tensor state_bias = bias(1);
+    const Tensors own = parameters(in, direction);
     Tensors start = state(in);
     for (Tensor& x : start) x = select(x, 0, direction);
-    directions.push_back(run_sequence(linear(in[0], weight(0), bias(0)), start, lengths(in), direction == 1,
-                                      [&](Tensor item, const Tensors& now) {
-                                        return advance(kind, item, linear(now[0], state_weight, state_bias), now);
-                                      }));
+    directions.push_back(run_sequence(
+        linear(in[0], own[0], own[2]), start, lengths(in), direction == 1,
+        [&](Tensor item, const Tensors& now) { return advance(kind, item, linear(now[0], own[1], own[3]), now); }));
   }
   return join_directions(directions);
+}
+
+Tensors Recurrent::parameters(Operands in, int64_t direction) const {
+  const auto weight = [&](int64_t i) { return reordered(select(in[1 + i], 0, direction), true); };
+  const auto bias = [&](int64_t i) { return reordered(part(select(in[3], 0, direction), 0, i, 2), true); };
+  return {weight(0), weight(1), bias(0), bias(1)};
 }
 
 Tensor Recurrent::reordered(Tensor gates, bool back) const {

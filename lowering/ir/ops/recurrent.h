@@ -32,6 +32,8 @@ struct Recurrent {
   static std::optional<Tensor> lengths(Operands in) {
     return in.back().rank() == 1 ? std::optional(in.back()) : std::nullopt;
   }
+  /// As PyTorch has them: the weights for the input and for the state, and then their biases.
+  Tensors parameters(Operands in, int64_t direction) const;
   /// Its weights and biases have their gates in ONNX's order. This makes one from PyTorch's, or turns one back.
   Tensor reordered(Tensor gates, bool back = false) const;
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "lowering/ir/build/math.h"
+#include "lowering/ir/build/scans.h"
 #include "lowering/ir/build/shapes.h"
 #include "lowering/ir/build/values.h"
 #include "lowering/ir/graph.h"
@@ -65,6 +66,11 @@ TensorData Reduce::fold(Constants in, const TensorType& out) const {
 }
 
 Tensors Reduce::expand(Operands in) const {
+  if (by == By::kProduct) {
+    Tensor x = widened(in[0]);
+    for (const int64_t axis : axes) x = slice(scan(pad_axis(x, axis, 1, 0, 1), axis, operator*), axis, x.size(axis), 1);
+    return {cast(reshape(x, infer(in).shape), in[0].dtype())};
+  }
   if (by != By::kMean) return {};
   return {cast(emit(Reduce{By::kSum, axes, keep_dims}, {widened(in[0])}) / count_along(in[0], axes), in[0].dtype())};
 }

@@ -1,9 +1,11 @@
 #include "lowering/ir/ops/sampling.h"
 
+#include "lowering/ir/build/control.h"
 #include "lowering/ir/build/indexing.h"
 #include "lowering/ir/build/math.h"
 #include "lowering/ir/build/reductions.h"
 #include "lowering/ir/build/shapes.h"
+#include "lowering/ir/build/sorting.h"
 #include "lowering/ir/build/values.h"
 
 namespace torchport::ir {
@@ -106,6 +108,25 @@ TensorType NonMaxSuppression::infer(Operands in) const {
   require_same_dtype(in);
   unify(in[0].shape(), {in[1].numel(), 4});
   return {kInt64, {count}};
+}
+
+// Goes through the boxes from the best. Each that is still there removes the later ones that it overlaps.
+Tensor NonMaxSuppression::expand(Operands in) const {
+  const Size boxes = in[1].numel();
+  const Tensor order = sort(in[1], 0, kLargest).second;
+  const Tensor corners = transpose(take(in[0], 0, order));
+  const Tensor starts = slice(corners, 0, 0, 2);
+  const Tensor ends = slice(corners, 0, 2, 2);
+  const auto area_of = [](Tensor sides) { return select(sides, 0, 0) * select(sides, 0, 1); };
+  const Tensor areas = area_of(ends - starts);
+  const Tensor places = iota(boxes);
+  const Tensors is_kept = repeat(boxes, {full({boxes}, true, kBool)}, [&](const Size& index, const Tensors& now) {
+    const auto own = [&](Tensor x) { return unsqueeze(take(x, -1, index), -1); };
+    const Tensor shared = area_of(relu(minimum(ends, own(ends)) - maximum(starts, own(starts))));
+    const Tensor overlaps = shared / (own(areas) + areas - shared) > threshold;
+    return Tensors{now[0] & !(own(now[0]) & overlaps & (places > index))};
+  });
+  return take(order, 0, true_positions(is_kept[0]));
 }
 
 Size largest_count(Tensor counts) {

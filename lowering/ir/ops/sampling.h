@@ -44,6 +44,7 @@ struct NonMaxSuppression {
 
   Fields fields() { return {{"threshold", &threshold}, {"count", &count}}; }
   TensorType infer(Operands in) const;
+  Tensor expand(Operands in) const;
 };
 
 /// The largest of some counts, as a size of at least 1.

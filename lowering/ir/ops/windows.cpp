@@ -50,7 +50,15 @@ Fields Window::fields(Fields others) {
   return others;
 }
 
-bool Window::has_padding() const { return joined(before, after) != Shape(2 * rank(), 0); }
+Shape Window::pads() const { return joined(before, after); }
+
+bool Window::has_padding() const { return pads() != Shape(2 * rank(), 0); }
+
+bool Window::has_narrow_padding() const {
+  for (int64_t axis = 0; axis < rank(); ++axis)
+    if (possibly(max(before[axis], after[axis]) >= kernel[axis])) return false;
+  return is_static(pads());
+}
 
 Window Window::without_padding() const { return {kernel, stride, dilation, Shape(rank(), 0), Shape(rank(), 0)}; }
 

@@ -24,7 +24,12 @@ struct Window {
   int64_t rank() const { return std::ssize(kernel); }
   /// From the first cell of a window to its last.
   Size span(int64_t axis) const { return (kernel[axis] - 1) * dilation[axis] + 1; }
+  bool is_dilated() const { return product(dilation) != 1; }
+  /// All that comes before, and then all that comes after.
+  Shape pads() const;
   bool has_padding() const;
+  /// Whether the padding is known and has fewer cells than the kernel, as runtimes want for pooling.
+  bool has_narrow_padding() const;
   Window without_padding() const;
   /// Whether one window is the whole of `image`.
   bool covers(Tensor image) const;

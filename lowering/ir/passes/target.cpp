@@ -1,5 +1,9 @@
 #include "lowering/ir/passes/target.h"
 
+#include <cmath>
+
+#include "lowering/ir/build/values.h"
+
 namespace torchport::ir {
 
 Tensors native_all(std::string name, const Tensors& inputs, TensorTypes results, Attributes attributes) {
@@ -20,14 +24,19 @@ Tensors Site::node(std::string name, const Tensors& inputs, Attributes attribute
   return native_all(std::move(name), inputs, out, std::move(attributes));
 }
 
+std::optional<double> Site::setting(size_t operand) const {
+  const std::optional<double> number = known_number(in[operand]);
+  return number && !std::isnan(*number) && in[0].shape() == out[0].shape ? number : std::nullopt;
+}
+
 void Target::add(Function function, Support support, std::function<Tensors(const Site&)> form) {
   forms_[info(function).name].push_back(
       {support, [form = std::move(form)](const Op& /*op*/, const Site& at) { return form(at); }});
 }
 
-void Target::add(Function function, Support support, const char* name, Attributes attributes) {
-  add(function, support,
-      [name, attributes = std::move(attributes)](const Site& at) { return at.node(name, at.in, attributes); });
+void Target::add(std::initializer_list<Row> rows) {
+  for (const Row& row : rows)
+    add(row.function, row.support, [row](const Site& at) { return at.node(row.name, at.in, row.attributes); });
 }
 
 std::span<const Target::Form> Target::forms_of(const Op& op) const {

@@ -50,6 +50,8 @@ struct Site {
 
   /// Adds an operator whose results are the node's own.
   Tensors node(std::string name, const Tensors& inputs, Attributes attributes = {}) const;
+  /// The value of an operand that can be an attribute, since it neither varies nor broadcasts the first.
+  std::optional<double> setting(size_t operand) const;
 };
 
 class Target {
@@ -59,13 +61,20 @@ class Target {
     std::function<Tensors(const Op&, const Site&)> build;
   };
 
+  /// A function that is one operator on the same operands.
+  struct Row {
+    Function function;
+    const char* name;
+    Support support;
+    Attributes attributes;
+  };
+
   template <class T>
   void add(Support support, Tensors (*form)(const T&, const Site&)) {
     forms_[T::kName].push_back({support, [form](const Op& op, const Site& at) { return form(*op.as<T>(), at); }});
   }
   void add(Function function, Support support, std::function<Tensors(const Site&)> form);
-  /// For a function that is one operator on the same operands.
-  void add(Function function, Support support, const char* name, Attributes attributes = {});
+  void add(std::initializer_list<Row> rows);
 
   std::span<const Form> forms_of(const Op& op) const;
 
