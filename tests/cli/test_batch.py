@@ -122,7 +122,14 @@ def test_a_rerun_does_only_what_has_changed(change, options, expected, here):
 
 
 def started(*arguments):
-    return subprocess.Popen([PROGRAM, "convert", *arguments, "--json"], stdout=subprocess.PIPE, text=True)
+    """The small pipe holds the batch back until its lines are read. A shell's background jobs ignore Ctrl-C."""
+    return subprocess.Popen(
+        [PROGRAM, "convert", *arguments, "--json"],
+        stdout=subprocess.PIPE,
+        text=True,
+        pipesize=4096,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
