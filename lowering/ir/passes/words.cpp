@@ -90,7 +90,7 @@ void give_labels(Graph& graph, const std::string& output, const std::vector<std:
   graph.body = builder.block(graph.body.parameters, [&] {
     for (const Node* node : graph.body.nodes) builder.keep(*node);
     Tensors results = graph.body.results;
-    results.insert(results.begin() + place, emit(Label{labels}, {arg_extreme(kLargest, scores, -1)}));
+    results.insert(results.begin() + place, emit(Label{labels}, {arg_extreme(Extreme::kLargest, scores, -1)}));
     return results;
   });
   graph.output_names.insert(graph.output_names.begin() + place, output + ".label");
