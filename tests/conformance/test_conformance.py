@@ -27,6 +27,7 @@ RUNS = [
     Run("onnx-expanded", ["ops/*-trace", "layers", "analysis"], environment={"TORCHPORT_EXPAND_COMPOSITES": "1"}),
     Run("caffe2", ["traps", "text", "ops/[a-d]*-trace"], "caffe2", needs="caffe2"),
     Run("predictor", ["text", "ops/a*-pt2"], "predictor", needs="caffe2"),
+    Run("stablehlo", ["traps/*-pt2", "ops/[ac]*-1-trace"], "stablehlo", "static", needs="stablehlo"),
 ]
 
 

@@ -15,8 +15,7 @@ namespace {
 
 void legalize_for_small_target(ir::Graph& graph) {
   ir::Target target;
-  target.add(ir::Function::kExp, {{kFloat32}}, "Exp");
-  target.add(ir::Function::kMax, {{kFloat32, kInt32}}, "Max");
+  target.add({{ir::Function::kExp, "Exp", {{kFloat32}}}, {ir::Function::kMax, "Max", {{kFloat32, kInt32}}}});
   target.add<ir::Cast>({{kInt8, kInt32, kFloat32, kFloat64}},
                        [](const ir::Cast&, const ir::Site& at) { return at.node("Cast", at.in); });
   legalize(graph, target, 0, "the small target");
