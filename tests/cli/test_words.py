@@ -25,7 +25,9 @@ def test_repeated_and_empty_lines_keep_ids_and_the_best_class_is_named(target, h
     output = here / f"net{SUFFIX[target]}"
     summary = convert(here, output, VOCABULARY.replace(b"\nUp\n", b"\nset\n").replace(b"new york", b"")).stdout
     if target == "onnx":
-        scores, labels = onnxruntime.InferenceSession(output).run(["output", "output.label"], {"tokens": case["input_0"]})
+        scores, labels = onnxruntime.InferenceSession(output).run(
+            ["output", "output.label"], {"tokens": case["input_0"]}
+        )
     else:
         assert "tokens_str:value" in summary
         require_runtime("caffe2")
