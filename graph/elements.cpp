@@ -26,6 +26,8 @@ struct NarrowFloat {
   static constexpr unsigned kOverflow = kSpecials == Specials::kIeee ? kTopExponent : kNan;
   static constexpr int kDropped = 52 - kMantissa;
   static constexpr uint64_t kRebias = uint64_t{1023 - kBias} << kMantissa;
+  // The last digit of this double is worth the least subnormal, so adding it rounds to a count of those.
+  static constexpr auto kRounder = std::bit_cast<double>(uint64_t{1023 + kDropped + 1 - kBias} << 52);
 
   NarrowFloat() = default;
 
@@ -33,8 +35,8 @@ struct NarrowFloat {
     const uint64_t wide = std::bit_cast<uint64_t>(std::abs(value));
     const uint64_t nearest_even = (wide + (uint64_t{1} << (kDropped - 1)) - 1 + ((wide >> kDropped) & 1)) >> kDropped;
     const bool is_subnormal = (wide >> kDropped) < kRebias + (1U << kMantissa);
-    const uint64_t magnitude =
-        is_subnormal ? std::llrint(std::ldexp(std::abs(value), kBias - 1 + kMantissa)) : nearest_even - kRebias;
+    const uint64_t steps = std::bit_cast<uint64_t>(std::abs(value) + kRounder) - std::bit_cast<uint64_t>(kRounder);
+    const uint64_t magnitude = is_subnormal ? steps : nearest_even - kRebias;
     const bool has_sign = std::signbit(value) && (magnitude != 0 || kSpecials != Specials::kNanAtMinusZero);
     bits = std::isnan(value) ? kNan : std::min<uint64_t>(magnitude, kOverflow) | (has_sign ? kSign : 0);
   }
@@ -42,7 +44,7 @@ struct NarrowFloat {
   explicit operator double() const {
     const unsigned magnitude = bits & (kSign - 1);
     double value = std::bit_cast<double>((magnitude + kRebias) << kDropped);
-    if (magnitude < (1U << kMantissa)) value = std::ldexp(magnitude, 1 - kBias - kMantissa);
+    if (magnitude < (1U << kMantissa)) value = magnitude * (kRounder * 0x1p-52);
     if (kSpecials == Specials::kIeee && magnitude == kTopExponent) value = std::numeric_limits<double>::infinity();
     else if (bits == kNan || magnitude >= kOverflow) value = std::numeric_limits<double>::quiet_NaN();
     return (bits & kSign) != 0 ? -value : value;

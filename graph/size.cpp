@@ -82,6 +82,18 @@ std::pair<Size, Size> split_multiples(const Size& size, int64_t divisor) {
   return {std::move(whole).size(), std::move(rest).size()};
 }
 
+// `size`, less some multiple of `divisor`, without the remainders by that: padding `n` by `-n % 7` then leaves 0.
+Size without_remainders(const Size& size, int64_t divisor) {
+  Size rest = size;
+  for (const Term& term : Polynomial::of(size).terms) {
+    const Atom& atom = *term.factors.front();
+    if (term.factors.size() == 1 && atom.kind == kRemainder && atom.operands[1] == divisor && is_modest(size) &&
+        is_modest(atom.operands[0]) && std::abs(term.coefficient) == 1)
+      rest += atom.operands[0] * term.coefficient - Polynomial::term(term);
+  }
+  return split_multiples(rest, divisor).second;
+}
+
 Size divide_by_constant(const Size& size, int64_t divisor) {
   const auto [whole, rest] = split_multiples(size, divisor);
   if (rest.is_constant()) return whole;
@@ -140,7 +152,7 @@ Size operator/(const Size& a, const Size& b) {
 Size operator%(const Size& a, const Size& b) {
   require(b != 0, "`{}` is divided by zero", a);
   if (b.range().max < 0) return -(-a % -b);
-  const Size rest = b.is_constant() ? split_multiples(a, b.constant()).second : a;
+  const Size rest = b.is_constant() ? without_remainders(a, b.constant()) : a;
   if (const Size quotient = rest / b; quotient.is_constant() || quotient * b == rest) return rest - quotient * b;
   return Polynomial::atom(kRemainder, {rest, b}, b.range().min >= 0 ? Range{0, b.range().max - 1} : kUnbounded);
 }
@@ -224,6 +236,13 @@ Size make_size(Size::Kind kind, const std::vector<Size>& operands) {
 Size substitute(const Size& size, const std::function<Size(const Size&)>& replace) {
   std::unordered_map<Size, Size> done;
   return substitute(size, replace, done);
+}
+
+bool has_at_most(size_t most_parts, const Size& size) {
+  std::vector<Size> parts{size};
+  for (size_t i = 0; i < parts.size() && parts.size() <= most_parts; ++i)
+    std::ranges::copy(parts[i].operands(), std::back_inserter(parts));
+  return parts.size() <= most_parts;
 }
 
 std::vector<Size> symbols_in(const Size& size) {

@@ -122,6 +122,9 @@ Size substitute(const Size& size, const std::function<Size(const Size& symbol)>&
 /// The distinct symbols that `size` mentions.
 std::vector<Size> symbols_in(const Size& size);
 
+/// Whether its expression has at most this many parts, and so may be worth showing to people.
+bool has_at_most(size_t most_parts, const Size& size);
+
 std::string to_string(const Size& size);
 std::string to_string(const Condition& condition);
 template <>

@@ -1,8 +1,8 @@
 // Reads a mapped file in flat memory.
 //
 // A page of a mapped file stays resident once it is touched, so copying a model through a mapping would take as much
-// memory as the model. Hence weights are read through windows, which hand their pages back to the kernel when they
-// close. That never invalidates a pointer: a page that is touched again is fetched again.
+// memory as the model. Hence weights are read through windows, which hand their pages back to the kernel soon after
+// they close. That never invalidates a pointer: a page that is touched again is fetched again.
 #pragma once
 
 #include "graph/storage.h"

@@ -14,12 +14,6 @@
 namespace torchport {
 namespace {
 
-bool has_at_most(size_t most_parts, const Size& size) {
-  Shape parts{size};
-  for (size_t i = 0; i < parts.size() && parts.size() <= most_parts; ++i) parts = joined(parts, parts[i].operands());
-  return parts.size() <= most_parts;
-}
-
 Tensor as_list(Tensor data, const GrowingList& list) {
   if (!list.ragged_axis) return ir::emit(ir::AsList{}, {data});
   const Tensor lengths = slice(list.offsets, 0, 1, list.length()) - slice(list.offsets, 0, 0, list.length());

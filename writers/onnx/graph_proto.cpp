@@ -58,11 +58,9 @@ class Speller {
   const std::string& size_name(const Size& size) {
     constexpr int kMostParts = 24;
     std::string& name = size_names_[size];
-    if (!name.empty()) return name;
-    Shape parts{size};
-    for (size_t i = 0; i < parts.size() && parts.size() <= kMostParts; ++i)
-      std::ranges::copy(parts[i].operands(), std::back_inserter(parts));
-    return name = parts.size() <= kMostParts ? to_string(size) : fmt::format("size#{}", size_names_.size());
+    if (name.empty())
+      name = has_at_most(kMostParts, size) ? to_string(size) : fmt::format("size#{}", size_names_.size());
+    return name;
   }
 
   // Each output has to be made by a node of the block's own, and be no other output.

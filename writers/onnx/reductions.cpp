@@ -37,6 +37,12 @@ Tensor exact_product(Tensor x, int64_t axis) {
   })[0];
 }
 
+// ONNX Runtime takes the mean of any power for a variance, and would put a layer norm in place of what surrounds it.
+bool is_unusual_power(Tensor x) {
+  const auto* made = ir::made_by<ir::Elementwise>(x);
+  return made != nullptr && made->function == ir::Function::kPow && known_number(ir::operand_of(x, 1)) != 2.0;
+}
+
 Tensors reduce_node(const ir::Reduce& op, const Site& at) {
   Tensor x = at.in[0];
   if (is_integer(x.dtype()) && (op.by == By::kProduct || (op.by == By::kSum && !has_small_sum(x)))) {
@@ -45,6 +51,7 @@ Tensors reduce_node(const ir::Reduce& op, const Site& at) {
   }
   // The runtime's mean of nothing is 0, not NaN.
   if (op.by == By::kMean && possibly(equal(count_along(x, op.axes), 0))) return {};
+  if (op.by == By::kMean && is_unusual_power(x)) return {};
   static constexpr std::array kNames{"ReduceSum", "ReduceProd", "ReduceMax", "ReduceMin", "ReduceMean"};
   const char* name = kNames[static_cast<size_t>(op.by)];
   const ir::Attribute keep_dims{"keepdims", op.keep_dims};

@@ -13,10 +13,8 @@ namespace {
 // A module cannot fail as it runs. It can earlier, when it is told the shapes of its inputs.
 Tensors assertion(const ir::Check& /*op*/, const Site& at) {
   const std::optional<Shape> condition = known_sizes(at.in[1]);
-  if (!condition || comes_from_data(condition->front())) {
-    throw Error("StableHLO cannot fail as it runs, and this model has to check a condition on its data")
-        .help("ONNX can: write a `.onnx` file");
-  }
+  require(condition && !comes_from_data(condition->front()),
+          "StableHLO cannot fail as it runs, and this model has to check a condition on its data");
   const std::string message = fmt::format("the model needs {}", Condition(condition->front()));
   return at.node(kAssertion, at.in,
                  {{"call_target_name", literal("shape_assertion")},

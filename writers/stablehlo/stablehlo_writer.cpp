@@ -28,8 +28,7 @@ class SizeChecker : public ir::Rewriter {
     if (is_refused_inside || refused_.size() == known) return;
     throw Error("StableHLO cannot do this `{}`, since the size of its result is known only as the model runs",
                 node.origin.op.empty() ? ir::name_of(node.op) : node.origin.op)
-        .note("every size has to follow from the shapes of the inputs, by integer arithmetic")
-        .help("ONNX can: write a `.onnx` file");
+        .note("every size has to follow from the shapes of the inputs, by integer arithmetic");
   }
 
   std::unordered_set<Size> refused_;

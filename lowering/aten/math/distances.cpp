@@ -3,6 +3,7 @@
 #include "lowering/ir/build/complex.h"
 #include "lowering/ir/build/formulas.h"
 #include "lowering/ir/build/indexing.h"
+#include "lowering/ir/build/sorting.h"
 #include "lowering/ir/build/statistics.h"
 
 namespace torchport {
@@ -24,7 +25,7 @@ Tensor cdist(Tensor a, Tensor b, double p, optional<int64_t> mode) {
 
 Tensor pdist(Tensor x, double p) {
   const Size count = x.size(0);
-  const Tensor pairs = relabel(nonzero(diagonal_offsets(count, count) > 0), {2, count * (count - 1) / 2});
+  const Tensor pairs = first_nonzero(diagonal_offsets(count, count) > 0, count * (count - 1) / 2);
   return vector_norm(take(x, 0, select(pairs, 0, 0)) - take(x, 0, select(pairs, 0, 1)), p, {1});
 }
 

@@ -4,6 +4,11 @@
 #include "lowering/aten/prelude.h"
 #include "lowering/ir/build/indexing.h"
 #include "lowering/ir/build/layers.h"
+#include "lowering/ir/build/statistics.h"
+#include "lowering/ir/graph.h"
+#include "lowering/ir/ops/layers.h"
+#include "lowering/ir/ops/movement.h"
+#include "lowering/ir/ops/quantized.h"
 #include "lowering/ir/ops/windows.h"
 
 namespace torchport {
@@ -32,6 +37,29 @@ Tensor pool(ir::Pool::By by, Tensor x, const Window& window) {
   return on_batch(x, window.rank(), [&](Tensor image) { return ir::emit(ir::Pool{by, window}, {image}); });
 }
 
+// Whether `x` is a convolution's result, but for steps that leave each NaN where it is.
+bool is_convolved(Tensor x, int reach = 6) {
+  if (ir::made_by<ir::Convolution>(x) != nullptr) return true;
+  const ir::Node* node = x.value()->producer;
+  if (node == nullptr || reach == 0) return false;
+  const auto* step = node->op.as<ir::Elementwise>();
+  const bool keeps_nans = (step != nullptr && step->function != ir::Function::kSelect) ||
+                          node->op.as<ir::BatchNorm>() != nullptr || node->op.as<ir::GroupNorm>() != nullptr ||
+                          node->op.as<ir::Concat>() != nullptr || node->op.as<ir::Pool>() != nullptr;
+  return keeps_nans && std::ranges::any_of(node->operands, [&](Tensor from) { return is_convolved(from, reach - 1); });
+}
+
+// Runtimes may overlook a NaN in a window that also has numbers, so NaNs are pooled apart. That would slow down every
+// convolutional network, and is left out there: a convolution spreads a NaN over whole windows, where it is seen.
+Pooled max_pool(Tensor x, const Window& window) {
+  const Pooled plain{pool(kMax, x, window), pool(kArgMax, x, window)};
+  if (!is_floating(x.dtype()) || ir::made_by<ir::Dequantize>(x) != nullptr || is_convolved(x)) return plain;
+  const Tensor numbers = on_batch(x, window.rank(), ir::cell_numbers);
+  const Tensor marks = where(is_nan(x), cast(numbers, kFloat32), -1);
+  const Tensor has_nan = pool(kMax, marks, window) >= 0;
+  return {where(has_nan, kNan, plain.first), where(has_nan, pool(kArgMax, marks, window), plain.second)};
+}
+
 Tensor average_pool(Tensor x, const Window& window, bool count_include_pad, const optional<Size>& divisor) {
   if (divisor) {
     const Tensor sum =
@@ -50,7 +78,7 @@ Tensor average_pool(Tensor x, const Window& window, bool count_include_pad, cons
 
 Pooled max_pool_at(Tensor x, const Tensors& cells) {
   const int64_t rank = std::ssize(cells);
-  return {on_batch(x, rank, [&](Tensor image) { return reduce_max(ir::patches_at(image, cells), {-1}); }),
+  return {on_batch(x, rank, [&](Tensor image) { return extreme(kLargest, ir::patches_at(image, cells), {-1}); }),
           on_batch(x, rank, [&](Tensor image) {
             return ir::number_of_largest(ir::patches_at(image, cells), ir::patches_at(ir::cell_numbers(image), cells));
           })};
@@ -83,8 +111,7 @@ optional<Window> even_windows(Tensor x, const Shape& counts) {
 }
 
 Pooled adaptive_max_pool(Tensor x, const Shape& counts) {
-  if (const optional<Window> window = even_windows(x, counts))
-    return {pool(kMax, x, *window), pool(kArgMax, x, *window)};
+  if (const optional<Window> window = even_windows(x, counts)) return max_pool(x, *window);
   Tensors cells;
   for (const int64_t axis : last_axes(std::ssize(counts)))
     cells.push_back(AdaptiveWindows(x.size(axis), counts.end()[axis]).cells);
@@ -105,14 +132,13 @@ void lower_with_rank(Registry& lower, int64_t rank) {
                     rank, kWindow),
         [=](Tensor self, const Shape& kernel, const Shape& stride, const Shape& padding, const Shape& dilation,
             bool ceil_mode) {
-          return pool(kMax, self, window_over(self, rank, kernel, stride, padding, dilation, ceil_mode));
+          return max_pool(self, window_over(self, rank, kernel, stride, padding, dilation, ceil_mode)).first;
         });
   lower(fmt::format("aten::max_pool{}d_with_indices({}, int[1] dilation=1, bool ceil_mode=False) -> (Tensor, Tensor)",
                     rank, kWindow),
         [=](Tensor self, const Shape& kernel, const Shape& stride, const Shape& padding, const Shape& dilation,
             bool ceil_mode) {
-          const Window window = window_over(self, rank, kernel, stride, padding, dilation, ceil_mode);
-          return Pooled{pool(kMax, self, window), pool(kArgMax, self, window)};
+          return max_pool(self, window_over(self, rank, kernel, stride, padding, dilation, ceil_mode));
         });
   lower(fmt::format("aten::avg_pool{}d({}, bool ceil_mode=False, bool count_include_pad=True, "
                     "int? divisor_override=None) -> Tensor",

@@ -7,6 +7,7 @@
 #include "lowering/aten/python/sequences.h"
 #include "lowering/evaluator/view.h"
 #include "lowering/ir/build/indexing.h"
+#include "lowering/ir/build/sorting.h"
 #include "lowering/ir/build/special.h"
 
 namespace torchport {
@@ -146,6 +147,13 @@ Tensor spaced(Tensor start, Tensor end, const optional<Size>& steps, optional<do
 }
 
 // Longer overloads come first, since a dtype is also an int.
+// How many cells of a matrix lie on or below a diagonal: a triangle, less the corners that stick out.
+Size cells_up_to(const Size& diagonal, const Size& rows, const Size& columns) {
+  const Size last = max(min(diagonal, columns), -rows);
+  const auto triangle = [&](const Size& more) { return max(last + more, 0) * (max(last + more, 0) + 1) / 2; };
+  return triangle(rows) - triangle(0) - triangle(rows - columns);
+}
+
 void lower_ranges(Registry& lower) {
   lower(factory("aten::arange.start_step(Scalar start, Scalar end, Scalar step=1"), arange);
   lower(factory("aten::arange.start(Scalar start, Scalar end"),
@@ -170,14 +178,14 @@ void lower_ranges(Registry& lower) {
   };
   lower(factory("aten::eye.m(int n, int m"), eye);
   lower(factory("aten::eye(int n"), [=](const Size& n, MaybeDType dtype) { return eye(n, n, dtype); });
-  lower(factory("aten::tril_indices(int row, int col, int offset=0"),
-        [](const Size& rows, const Size& columns, const Size& offset, MaybeDType dtype) {
-          return cast(nonzero(diagonal_offsets(rows, columns) <= offset), dtype);
-        });
-  lower(factory("aten::triu_indices(int row, int col, int offset=0"),
-        [](const Size& rows, const Size& columns, const Size& offset, MaybeDType dtype) {
-          return cast(nonzero(diagonal_offsets(rows, columns) >= offset), dtype);
-        });
+  lower(factory("aten::tril_indices(int row, int col, int offset=0"), [](const Size& rows, const Size& columns,
+                                                                         const Size& offset, MaybeDType dtype) {
+    return cast(first_nonzero(diagonal_offsets(rows, columns) <= offset, cells_up_to(offset, rows, columns)), dtype);
+  });
+  lower(factory("aten::triu_indices(int row, int col, int offset=0"), [](const Size& rows, const Size& columns,
+                                                                         const Size& offset, MaybeDType dtype) {
+    return cast(first_nonzero(diagonal_offsets(rows, columns) >= offset, cells_up_to(-offset, columns, rows)), dtype);
+  });
 }
 
 // `shape` says how high the window is, at places that run from 0 to 1.

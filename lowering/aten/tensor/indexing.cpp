@@ -4,6 +4,8 @@
 #include <algorithm>
 
 #include "lowering/aten/prelude.h"
+#include "lowering/ir/build/scans.h"
+#include "lowering/ir/build/sorting.h"
 
 namespace torchport {
 namespace {
@@ -124,9 +126,10 @@ void lower_advanced(Registry& lower) {
 
 Tensor masked_scatter(Tensor self, Tensor mask, Tensor source) {
   const Tensors both = broadcast_all({self, mask});
-  const Tensor positions = true_positions(both[1]);
-  const Tensor values = take(flatten(source), 0, iota(positions.size(0)));
-  return reshape(put(flatten(both[0]), 0, positions, values), both[0].shape());
+  // Each true element takes the value that its count among them points to, and each other the one added in front.
+  const Tensor is_set = flatten(cast(both[1], kBool));
+  const Tensor values = take(pad_axis(flatten(source), 0, 1, 0), 0, where(is_set, cumsum(cast(is_set, kInt64), 0), 0));
+  return where(both[1], reshape(cast(values, self.dtype()), both[0].shape()), both[0]);
 }
 
 Tensors nonzero_rows(Tensor x) {
@@ -150,7 +153,9 @@ void lower_masks(Registry& lower) {
   lower("aten::nonzero_static(Tensor self, *, int size, int fill_value=-1) -> Tensor",
         [](Tensor self, const Size& size, Tensor fill) {
           if (self.rank() == 0) return zeros({size, 0}, kInt64);
-          return transpose(slice(pad_axis(nonzero(self), 1, 0, size, fill), 1, 0, size));
+          const Tensor places = first_nonzero(self, min(size, self.numel()));
+          const Tensor count = reduce_sum(cast(cast(flatten(self), kBool), kInt64), {0});
+          return transpose(where(iota(size) < count, pad_axis(places, 1, 0, size - places.size(1)), fill));
         });
 }
 

@@ -4,6 +4,7 @@
 #include "lowering/aten/prelude.h"
 #include "lowering/evaluator/view.h"
 #include "lowering/ir/build/indexing.h"
+#include "lowering/ir/build/sorting.h"
 #include "lowering/ir/ops/pixel_shuffle.h"
 #include "lowering/ir/ops/repetition.h"
 
@@ -111,7 +112,9 @@ Tensor combinations(Tensor self, int64_t length, bool with_replacement) {
   Tensor ascending = full(grid[0].shape(), true, kBool);
   for (int64_t i = 1; i < length; ++i)
     ascending = ascending & (with_replacement ? grid[i - 1] <= grid[i] : grid[i - 1] < grid[i]);
-  return take(self, 0, transpose(nonzero(ascending)));
+  Size count = 1;  // The binomial coefficient, whose every step is whole.
+  for (int64_t i = 0; i < length; ++i) count = count * max(self.size(0) + (with_replacement ? i : -i), 0) / (i + 1);
+  return take(self, 0, transpose(first_nonzero(ascending, count)));
 }
 
 // Each of `results` rearranges its source, and is the same memory.

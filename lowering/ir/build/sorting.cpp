@@ -11,11 +11,14 @@
 namespace torchport {
 namespace {
 
-// Numbers in the same order, with no NaN. Infinity makes room for it by joining the largest finite number.
-Tensor sort_keys(Tensor x) {
-  if (!is_floating(x.dtype())) return x.dtype() == kBool ? cast(x, kInt32) : x;
-  const Tensor wide = widened(x);
-  return where(is_nan(wide), kInfinity, minimum(wide, highest_value(wide.dtype())));
+Tensor extreme_positions(Extreme which, Tensor x, int64_t axis, const Size& k) {
+  const auto order_by = [&](Tensor keys) { return ir::emit(ir::TopK{axis, k, which == kLargest}, {keys}); };
+  if (!is_floating(x.dtype())) return order_by(x.dtype() == kBool ? cast(x, kInt32) : x);
+  // No key is above infinity, so NaNs join it there, and a second order tells the two apart.
+  const Tensor keys = where(is_nan(x), kInfinity, widened(x));
+  const Tensor heights = cast(keys == kInfinity, kFloat32) + cast(is_nan(x), kFloat32);
+  const Tensor by_height = order_by(heights);
+  return where(gather_elements(heights, axis, by_height) > 0, by_height, order_by(keys));
 }
 
 }  // namespace
@@ -23,9 +26,19 @@ Tensor sort_keys(Tensor x) {
 Picked top_k(Extreme which, Tensor x, int64_t axis, const Size& k) {
   axis = x.axis(axis);
   if (x.rank() == 0) return {x, zeros({}, kInt64)};
-  const Tensor positions = x.numel() == 0 || k == 0 ? zeros(with_size(x.shape(), axis, k), kInt64)
-                                                    : ir::emit(ir::TopK{axis, k, which == kLargest}, {sort_keys(x)});
+  const Tensor positions =
+      x.numel() == 0 || k == 0 ? zeros(with_size(x.shape(), axis, k), kInt64) : extreme_positions(which, x, axis, k);
   return {gather_elements(x, axis, positions), positions};
+}
+
+Tensor first_nonzero(Tensor x, const Size& count) {
+  Tensor places = top_k(kLargest, cast(flatten(x), kBool), 0, count).second;
+  Tensors rows(x.rank());
+  for (int64_t axis = x.rank() - 1; axis >= 0; --axis) {
+    rows[axis] = places % max(x.size(axis), 1);
+    places = trunc_div(places, max(x.size(axis), 1));
+  }
+  return stack(rows, 0);
 }
 
 // It halves exactly as PyTorch does, and so agrees with it even on a sequence that is out of order.

@@ -6,7 +6,7 @@ Usage: python analysis.py OUT_DIR [NAME ...]
 import torch
 from torch import Tensor, fft, linalg, nn, randn, special
 from torch.nn import functional
-from traps_kit import NO_PT2, Four, Three, Trap, Two, ints, main
+from traps_kit import NO_PT2, SCRIPT_ONLY, Four, Three, Trap, Two, ints, main
 
 
 class NanOrdering(nn.Module):
@@ -14,6 +14,54 @@ class NanOrdering(nn.Module):
 
     def forward(self, x: Tensor) -> Four:
         return x.sort(stable=True, descending=True)[1], x.argmin(1), x.nanmedian(1)[0], x.cummax(1)[1]
+
+
+class TopOfTheRange(nn.Module):
+    """The largest float, infinity and NaN are three places in the order."""
+
+    def forward(self, x: Tensor) -> Three:
+        return x.sort(stable=True)[1], x.sort(stable=True, descending=True)[1], x.topk(3)[0]
+
+
+class PooledHoles(nn.Module):
+    """One NaN anywhere in a window is its maximum, and the last one gives the index."""
+
+    def forward(self, x: Tensor) -> Four:
+        values, indices = functional.max_pool2d_with_indices(x, 3, 2, 1)
+        return values, indices, functional.max_pool1d(x[0], 2), functional.adaptive_max_pool2d(x, [2, 4])
+
+
+class LongRunningSum(nn.Module):
+    """A phase that is added up over many samples keeps its last digits."""
+
+    def forward(self, steps: Tensor) -> Tensor:
+        return steps.cumsum(1)[:, -1] - steps.size(1) / 8
+
+
+class FourthPowerNorm(nn.Module):
+    """It looks like a layer norm or an RMS norm, but for the exponent."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.gain, self.shift = nn.Parameter(randn(8)), nn.Parameter(randn(8))
+
+    def forward(self, x: Tensor) -> Two:
+        centred = x - x.mean(-1, keepdim=True)
+        return (
+            centred / (centred.pow(4).mean(-1, keepdim=True) + 1e-5).sqrt() * self.gain + self.shift,
+            x / (x.pow(4).mean(-1, keepdim=True) + 1e-5).sqrt() * self.gain,
+        )
+
+
+class CountsFromShapes(nn.Module):
+    """These list positions, yet how many follows from the shapes alone."""
+
+    def forward(self, x: Tensor) -> Four:
+        rows, columns = x.size(0), x.size(1)
+        corners = [torch.tril_indices(rows, columns, k) for k in [-9, -2, 0, 3, 9]]
+        corners += [torch.triu_indices(rows, columns, k) for k in [-9, -2, 0, 3, 9]]
+        choices = torch.cat([torch.combinations(x[0], 3), torch.combinations(x[0], 3, True)])
+        return torch.cat(corners, 1), choices, torch.nonzero_static(x > 0, size=12), x.masked_scatter(x > 0, x * 2)
 
 
 class ScansAndSearches(nn.Module):
@@ -93,12 +141,22 @@ def with_nans_and_infinities(length: int) -> list[Tensor]:
     return [pool[ints(0, 6, 5, length)]]
 
 
+def at_the_top() -> list[Tensor]:
+    pool = torch.tensor([torch.nan, torch.inf, -torch.inf, torch.finfo().max, torch.finfo().min, 1.0])
+    return [pool[ints(0, 5, 6, 9)]]
+
+
 def labelled_frames() -> list[Tensor]:
     return [randn(20, 4, 5), ints(1, 4, 17), torch.tensor([20, 12, 3, 9]), torch.tensor([6, 5, 6, 0])]
 
 
 TRAPS = [
     Trap(NanOrdering, with_nans_and_infinities, [(9,), (33,)]),
+    Trap(TopOfTheRange, at_the_top),
+    Trap(PooledHoles, lambda: [randn(2, 3, 7, 6).masked_fill(torch.rand(2, 3, 7, 6) < 0.1, torch.nan)]),
+    Trap(LongRunningSum, lambda: [0.125 + randn(2, 20_000).round() * 2**-16]),
+    Trap(FourthPowerNorm, lambda: [randn(2, 3, 8)]),
+    Trap(CountsFromShapes, lambda *shape: [randn(*shape)], [(3, 5), (6, 2)], forms=SCRIPT_ONLY),
     Trap(ScansAndSearches, lambda n: [ints(-4, 4, 3, n) / 2], [(8,), (37,), (2,)]),
     Trap(ShiftsPastTheWidth, lambda: [ints(-(2**62), 2**62, 4, 1), torch.tensor([-1, 0, 3, 8, 62, 63, 64])]),
     Trap(LongTransform, lambda n: [randn(1, n)], [(3000,), (1025,)]),
