@@ -6,21 +6,8 @@ from typing import Any, Dict, List, Optional, Tuple
 
 import torch
 import torch.nn.functional as F
-from formats_script import (
-    RELEASE,
-    Builder,
-    Codec,
-    ConvNet,
-    Pair,
-    Runs,
-    Views,
-    draws,
-    finish,
-    images,
-    randomized,
-    register,
-    rows,
-)
+from formats_kit import RELEASE, Builder, ConvNet, Runs, draws, finish, images, randomized, register, rows
+from formats_script import Codec, Pair, Views
 from torch import Tensor, nn
 
 Axes = Dict[int, str]
