@@ -13,10 +13,11 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(Boost_USE_STATIC_LIBS ON)  # Each shared library adds to the time that the program takes to start.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -fno-semantic-interposition)
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -fno-semantic-interposition -ftree-vectorize)
 
 find_package(PkgConfig REQUIRED)
 find_package(fmt REQUIRED)
+find_package(Threads REQUIRED)
 
 # Most of a file's time in the compiler goes to the standard library, so presets that build everything compile each
 # folder as one unit. Names that are private to a file must therefore differ within its folder.

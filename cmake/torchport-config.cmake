@@ -1,6 +1,7 @@
 # Defines `torchport::converter`. The libraries are static, so whoever links them also links what they use.
 include(CMakeFindDependencyMacro)
 find_dependency(fmt)
+find_dependency(Threads)
 find_dependency(Protobuf)
 find_dependency(ONNX)
 find_dependency(PkgConfig)

@@ -2,7 +2,7 @@ find_package(Boost CONFIG REQUIRED COMPONENTS program_options)
 find_package(nlohmann_json REQUIRED)
 
 torchport_library(converter PUBLIC torchport_graph PRIVATE torchport_readers torchport_lowering torchport_writers
-                  $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> ${CMAKE_DL_LIBS})
+                  $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> Threads::Threads ${CMAKE_DL_LIBS})
 set_source_files_properties(version.cpp PROPERTIES COMPILE_DEFINITIONS TORCHPORT_VERSION="${PROJECT_VERSION}")
 include(inspect/page.cmake)
 

@@ -7,6 +7,7 @@
 #include "converter/word_lists.h"
 #include "converter/wording.h"
 #include "graph/aten_text.h"
+#include "lowering/ir/ops/values.h"
 #include "lowering/ir/passes/float16.h"
 #include "lowering/ir/passes/legalize.h"
 #include "lowering/ir/passes/optimize.h"
@@ -36,9 +37,57 @@ void write_state(const Lowered& lowered, OutputFiles& files) {
   write_npz(tensors, files.add(path));
 }
 
-Summary write_graph(Lowered lowered, const Target& target, const ConvertOptions& options, OutputFiles& files) {
+// The targets that can do `graph`, if `wanted` cannot. A refusal for any other reason, such as a full disk, has none.
+std::vector<std::string_view> alternatives(const Target& wanted, const Model& model, const ir::Graph& graph) {
+  const auto can = [&](const Target& target) {
+    return target.write_graph != nullptr && refusal_of([&] { rehearse(target, model, graph); }).empty();
+  };
+  std::vector<std::string_view> extensions;
+  if (can(wanted)) return extensions;
+  for (const Target& other : all_targets())
+    if (&other != &wanted && can(other)) extensions.push_back(other.extension);
+  return extensions;
+}
+
+// Nearly all of a large output is its weights.
+void report_progress(const std::vector<const TensorData*>& weights, const Target& target, const ConvertOptions& options,
+                     OutputFiles& files) {
+  if (!options.progress) return;
+  double total = 1;
+  for (const TensorData* weight : weights) total += static_cast<double>(weight->byte_count()) * target.growth;
+  files.on_write = [&options, total](uint64_t done) {
+    options.progress(std::min(static_cast<double>(done) / total, 1.0));
+  };
+}
+
+Summary write_weights(const Model& model, const Target& target, const ConvertOptions& options, OutputFiles& files) {
+  std::vector<const TensorData*> weights;
+  for (const auto& [name, data] : named_tensors(model)) weights.push_back(data);
+  report_progress(weights, target, options, files);
+  target.write_weights(model, files.main());
+  return {.contents = counted(weights.size(), "tensor")};
+}
+
+Summary write_graph(const Model& model, const Target& target, const ConvertOptions& options, OutputFiles& files) {
+  Lowered lowered = lower_and_optimize(model, options);
   ir::Graph& graph = lowered.graph;
-  Summary summary{.contents = target.write_graph(graph, options, files)};
+  add_metadata(model, graph);
+  std::vector<const TensorData*> weights;
+  ir::for_each_node(graph.body, [&](const ir::Node& node) {
+    if (const auto* weight = node.op.as<ir::Constant>()) weights.push_back(&weight->data);
+  });
+  report_progress(weights, target, options, files);
+
+  Summary summary;
+  const ir::Block original = graph.body;
+  try {
+    summary.contents = target.write_graph(graph, options, files);
+  } catch (Error& refusal) {
+    graph.body = original;
+    if (const auto others = alternatives(target, model, graph); !others.empty())
+      refusal.help("another target can do this model: end the output's name in {}", join(others, " or "));
+    throw;
+  }
   write_state(lowered, files);
   summary.inputs = ports(graph.input_names, graph.body.parameters);
   summary.outputs = ports(graph.output_names, graph.body.results);
@@ -89,15 +138,7 @@ Summary convert(const Model& model, const ConvertOptions& options) try {
   inputs.insert(inputs.end(), options.cases.begin(), options.cases.end());
   inputs.push_back(options.model);
   OutputFiles files(options.output.empty() ? options.model.stem() += target.extension : options.output, inputs);
-  Summary summary;
-  if (target.write_weights != nullptr) {
-    target.write_weights(model, files.main());
-    summary.contents = counted(named_tensors(model).size(), "tensor");
-  } else {
-    Lowered lowered = lower_and_optimize(model, options);
-    add_metadata(model, lowered.graph);
-    summary = write_graph(std::move(lowered), target, options, files);
-  }
+  Summary summary = (target.write_weights != nullptr ? write_weights : write_graph)(model, target, options, files);
   if (!options.cases.empty()) summary.remarks.push_back(verify_unpublished(files, options));
   summary.files = files.commit();
   return summary;

@@ -33,6 +33,8 @@ struct ConvertOptions {
   void (*define_operators)(Registry& lower) = nullptr;
   std::vector<std::filesystem::path> cases;  // An output is kept only if it passes `verify` on these.
   Tolerance tolerance;
+  /// Is told, as the output is written, about what share of it is done.
+  std::function<void(double)> progress;
 };
 
 struct Summary {

@@ -9,6 +9,8 @@
 #include <cstdio>
 #include <cstring>
 
+#include "converter/background_writer.h"
+
 namespace torchport {
 namespace {
 
@@ -53,6 +55,7 @@ class OutputFiles::File {
     if (needs_name) descriptor = open(hidden_.c_str(), O_CREAT | O_RDWR | O_NOFOLLOW | O_CLOEXEC, 0666);
     check(descriptor >= 0);
     stream_.reset(fdopen(descriptor, "wb"));
+    writer_.emplace(descriptor);
     if (needs_name) check(flock(descriptor, LOCK_EX | LOCK_NB) == 0 && ftruncate(descriptor, 0) == 0);
     is_hidden_ = needs_name;
   }
@@ -62,15 +65,13 @@ class OutputFiles::File {
     if (is_hidden_) unlink(hidden_.c_str());
   }
 
-  Sink sink() {
-    return [this](Bytes bytes) {
-      check(bytes.empty() || std::fwrite(bytes.data(), bytes.size(), 1, stream_.get()) == 1);
-      record.size += bytes.size();
-    };
+  void write(Bytes bytes) {
+    check(writer_->write(bytes));
+    record.size += bytes.size();
   }
 
   // A network file system reports a full disk only when a descriptor is closed.
-  void flush() { check(std::fflush(stream_.get()) == 0 && close(dup(fileno(stream_.get()))) == 0); }
+  void flush() { check(writer_->flush() && close(dup(fileno(stream_.get()))) == 0); }
 
   // A link cannot replace a file, so one that may have to takes the hidden name on the way.
   void stage() {
@@ -105,6 +106,7 @@ class OutputFiles::File {
   fs::path hidden_;
   bool is_hidden_ = false;
   std::unique_ptr<FILE, int (*)(FILE*)> stream_{nullptr, std::fclose};
+  std::optional<BackgroundWriter> writer_;
 };
 
 OutputFiles::OutputFiles(const fs::path& path, std::vector<fs::path> inputs) : path_(path), inputs_(std::move(inputs)) {
@@ -116,7 +118,15 @@ OutputFiles::~OutputFiles() = default;
 OutputFiles OutputFiles::rehearsal() { return {}; }
 
 const fs::path& OutputFiles::path() const { return path_; }
-Sink OutputFiles::main() { return files_.empty() ? add(path_) : files_.front().sink(); }
+Sink OutputFiles::main() { return files_.empty() ? add(path_) : sink_for(files_.front()); }
+
+Sink OutputFiles::sink_for(File& file) {
+  return [this, &file](Bytes bytes) {
+    file.write(bytes);
+    written_ += bytes.size();
+    if (on_write) on_write(written_);
+  };
+}
 
 fs::path OutputFiles::beside(std::string_view ending) const { return fs::path(path()).replace_extension() += ending; }
 
@@ -124,7 +134,7 @@ Sink OutputFiles::add(const fs::path& companion) {
   if (path_.empty()) return [](Bytes) { throw FirstByte(); };
   if (is_input(companion))
     throw Error("the output `{}` is the input file", companion.string()).help("choose another name with `-o`");
-  return files_.emplace_back(companion).sink();
+  return sink_for(files_.emplace_back(companion));
 }
 
 void OutputFiles::omit(const fs::path& companion) {

@@ -40,15 +40,20 @@ class OutputFiles {
   /// Gives the files their names.
   std::vector<Summary::File> commit();
 
+  /// Is told how many bytes all the files have been given so far.
+  std::function<void(uint64_t)> on_write;
+
  private:
   class File;
 
   OutputFiles();
+  Sink sink_for(File& file);
   bool is_input(const std::filesystem::path& path) const;
 
   std::filesystem::path path_;  // Empty in a rehearsal.
   std::vector<std::filesystem::path> inputs_;
   std::list<File> files_;
+  uint64_t written_ = 0;
   std::vector<std::filesystem::path> stale_;
 };
 

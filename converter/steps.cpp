@@ -12,6 +12,13 @@ void require_graph(const Model& model) {
       .help("or take only the weights, with `-o weights.safetensors` or `-o weights.npz`");
 }
 
+std::vector<Diagnostic> refusal_of(const std::function<void()>& attempt) try {
+  attempt();
+  return {};
+} catch (const std::exception&) {
+  return current_diagnostics();
+}
+
 std::vector<Summary::Port> ports(const std::vector<std::string>& names, const Tensors& values) {
   std::vector<Summary::Port> all;
   for (size_t i = 0; i < names.size(); ++i) all.push_back({names[i], to_string(values[i].type())});

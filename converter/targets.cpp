@@ -13,6 +13,8 @@
 namespace torchport {
 namespace {
 
+constexpr std::string_view kInitNetEnding = "_init.pb";
+
 std::string write_onnx(ir::Graph& graph, const ConvertOptions& options, OutputFiles& files) {
   const OnnxModel model = prepare_onnx(graph, {.opset = options.opset});
   const std::filesystem::path data = files.beside(".onnx.data");
@@ -25,31 +27,15 @@ std::string write_onnx(ir::Graph& graph, const ConvertOptions& options, OutputFi
   return fmt::format("ONNX opset {}, {}", model.opset, counted(model.node_count, "node"));
 }
 
-// A refusal says so if ONNX would do.
-Caffe2Model fit_to_caffe2(ir::Graph& graph) {
-  const ir::Block original = graph.body;
-  try {
-    return prepare_caffe2(graph);
-  } catch (Error& refusal) {
-    graph.body = original;
-    try {
-      prepare_onnx(graph);
-    } catch (const Error&) {
-      throw refusal;
-    }
-    throw refusal.help("ONNX can: write a `.onnx` file");
-  }
-}
-
 std::string write_nets(ir::Graph& graph, const ConvertOptions& /*options*/, OutputFiles& files) {
-  const Caffe2Model model = fit_to_caffe2(graph);
+  const Caffe2Model model = prepare_caffe2(graph);
+  model.write_init_net(files.add(files.beside(kInitNetEnding)));
   files.main()(as_bytes(model.predict_net));
-  model.write_init_net(files.add(files.beside("_init.pb")));
   return fmt::format("Caffe2 net, {}", counted(model.operator_count, "operator"));
 }
 
 std::string write_predictor(ir::Graph& graph, const ConvertOptions& /*options*/, OutputFiles& files) {
-  const Caffe2Model model = fit_to_caffe2(graph);
+  const Caffe2Model model = prepare_caffe2(graph);
   model.write_predictor(files.main());
   return fmt::format("Caffe2 predictor file, {}", counted(model.operator_count, "operator"));
 }
@@ -60,9 +46,9 @@ std::string write_mlir(ir::Graph& graph, const ConvertOptions& /*options*/, Outp
 
 constexpr auto kTargets = std::to_array<Target>({
     {.name = "onnx", .extension = ".onnx", .write_graph = write_onnx},
-    {.name = "caffe2", .extension = ".pb", .write_graph = write_nets},
+    {.name = "caffe2", .extension = ".pb", .write_graph = write_nets, .companion = kInitNetEnding},
     {.name = "predictor", .extension = ".c2", .write_graph = write_predictor},
-    {.name = "stablehlo", .extension = ".mlir", .write_graph = write_mlir},
+    {.name = "stablehlo", .extension = ".mlir", .write_graph = write_mlir, .growth = 2},
     {.name = "npz", .extension = ".npz", .write_weights = write_npz},
     {.name = "safetensors", .extension = ".safetensors", .write_weights = write_safetensors},
 });
@@ -83,6 +69,14 @@ const Target& find_target(const ConvertOptions& options) {
 }  // namespace
 
 std::span<const Target> all_targets() { return kTargets; }
+
+void rehearse(const Target& target, const Model& model, ir::Graph graph) try {
+  OutputFiles files = OutputFiles::rehearsal();
+  if (target.write_weights != nullptr) target.write_weights(model, files.main());
+  else target.write_graph(graph, {}, files);
+} catch (const OutputFiles::FirstByte&) {
+  return;
+}
 
 const Target& choose_target(const ConvertOptions& options) {
   const Target& target = find_target(options);

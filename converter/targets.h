@@ -15,10 +15,15 @@ struct Target {
   // which is how `inspect` gets its verdicts.
   std::string (*write_graph)(ir::Graph& graph, const ConvertOptions& options, OutputFiles& files) = nullptr;
   void (*write_weights)(const Model& model, const Sink& sink) = nullptr;
+  std::string_view companion;  // The ending of a second file that it always writes.
+  int growth = 1;              // The bytes that it writes for each of a weight.
 };
 
 /// The first is the default.
 std::span<const Target> all_targets();
+
+/// Goes through writing `graph`, or the model's weights, as far as the first byte. So it refuses what writing would.
+void rehearse(const Target& target, const Model& model, ir::Graph graph);
 
 /// The target that the options ask for. Refuses options that it has no use for.
 const Target& choose_target(const ConvertOptions& options);

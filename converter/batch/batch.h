@@ -1,7 +1,7 @@
 // Converts a whole store of models.
 //
-// Each model gets a process of its own, so one that crashes or exhausts memory stops no other, and memory does not
-// grow. Each output gets a stamp, so a run that was stopped can be run again and does only what is left.
+// Models are converted in worker processes, so one that crashes or exhausts memory stops no other. Each output gets a
+// stamp, so a run that was stopped can be run again and does only what is left.
 #pragma once
 
 #include <array>

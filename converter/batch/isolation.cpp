@@ -1,14 +1,13 @@
 #include "converter/batch/isolation.h"
 
-#include <fcntl.h>
 #include <poll.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
 #include <csignal>
-#include <cstdio>
 #include <cstring>
 #include <list>
 
@@ -19,60 +18,72 @@ namespace {
 
 using Work = std::function<std::string(size_t)>;
 
-// All that a child does. It never unwinds or runs destructors, since what they would tidy up is the parent's.
-[[noreturn]] void serve(pid_t parent, int pipe, size_t task, const Work& work) noexcept {
+// All that a worker does: it reads a task's number, and answers with a text that ends in a zero byte. It never unwinds
+// or runs destructors, since what they would tidy up is the parent's.
+[[noreturn]] void serve(pid_t parent, int socket, const Work& work) noexcept {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
-  if (getppid() != parent) _exit(EXIT_FAILURE);
-  const std::string answer = work(task);
-  FILE* stream = fdopen(pipe, "w");
-  const bool is_sent =
-      std::fwrite(answer.data(), 1, answer.size(), stream) == answer.size() && std::fflush(stream) == 0;
-  _exit(is_sent ? EXIT_SUCCESS : EXIT_FAILURE);
+  FILE* stream = fdopen(socket, "w");
+  for (size_t task = 0; getppid() == parent && recv(socket, &task, sizeof task, MSG_WAITALL) == sizeof task;) {
+    const std::string answer = work(task);
+    if (std::fwrite(answer.c_str(), answer.size() + 1, 1, stream) != 1 || std::fflush(stream) != 0) break;
+  }
+  _exit(EXIT_FAILURE);
 }
 
-class Child {
+class Worker {
  public:
-  Child(size_t task, const Work& work) : result{task} {
+  explicit Worker(const Work& work) {
     std::array<int, 2> ends{-1, -1};
     const pid_t parent = getpid();
-    if (pipe2(ends.data(), O_CLOEXEC) == 0) id_ = fork();
-    if (id_ == 0) serve(parent, ends[1], task, work);
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) == 0) id_ = fork();
+    if (id_ == 0) serve(parent, ends[1], work);
     const int error = errno;
     close(ends[1]);
-    pipe = ends[0];
+    socket = ends[0];
     if (id_ > 0) return;
-    close(pipe);
+    close(socket);
     throw Error("cannot start a process: {}", std::strerror(error)).help("ask for fewer with `--jobs`");
   }
-  Child(const Child&) = delete;
-  Child& operator=(const Child&) = delete;
-  ~Child() {
-    close(pipe);
-    if (id_ < 0) return;
+  Worker(const Worker&) = delete;
+  Worker& operator=(const Worker&) = delete;
+  ~Worker() {
+    close(socket);
+    if (!is_alive()) return;
     kill(id_, SIGKILL);
     wait();
   }
 
-  /// Takes what the child has sent, and says whether that was the end.
+  bool is_alive() const { return id_ > 0; }
+
+  /// If the worker has died meanwhile, `receive` finds that out.
+  void start(size_t task) {
+    result = {task};
+    send(socket, &task, sizeof task, MSG_NOSIGNAL);
+  }
+
+  /// Takes what the worker has sent, and says whether its task has ended.
   bool receive() {
     std::array<char, 1 << 14> piece{};
-    const ssize_t size = read(pipe, piece.data(), piece.size());
-    if (size > 0) result.answer.append(piece.data(), size);
-    if (size == 0) wait();
-    return size == 0;
+    const ssize_t size = TEMP_FAILURE_RETRY(read(socket, piece.data(), piece.size()));
+    if (size <= 0) {
+      wait();
+      return true;
+    }
+    const bool is_whole = piece[size - 1] == '\0';
+    result.answer.append(piece.data(), size - (is_whole ? 1 : 0));
+    return is_whole;
   }
 
   TaskResult result;
-  int pipe = -1;
+  int socket = -1;
 
  private:
   void wait() {
     int status = 0;
     TEMP_FAILURE_RETRY(waitpid(id_, &status, 0));
     id_ = -1;
-    if (WIFSIGNALED(status))
-      result.death = fmt::format("signal {} ({})", WTERMSIG(status), strsignal(WTERMSIG(status)));
-    else if (status != 0) result.death = fmt::format("exit status {}", WEXITSTATUS(status));
+    result.death = WIFSIGNALED(status) ? fmt::format("signal {} ({})", WTERMSIG(status), strsignal(WTERMSIG(status)))
+                                       : fmt::format("exit status {}", WEXITSTATUS(status));
   }
 
   pid_t id_ = -1;
@@ -81,17 +92,20 @@ class Child {
 }  // namespace
 
 void run_isolated(size_t count, size_t jobs, const Work& work, const std::function<void(const TaskResult&)>& done) {
-  std::list<Child> children;
-  for (size_t next = 0; next < count || !children.empty();) {
-    while (next < count && children.size() < jobs) children.emplace_back(next++, work);
-    std::vector<pollfd> pipes;
-    for (const Child& child : children) pipes.push_back({.fd = child.pipe, .events = POLLIN});
-    poll(pipes.data(), pipes.size(), -1);
-    auto child = children.begin();
-    for (const pollfd& pipe : pipes) {
-      const bool has_ended = pipe.revents != 0 && child->receive();
-      if (has_ended) done(child->result);
-      child = has_ended ? children.erase(child) : std::next(child);
+  std::list<Worker> workers;  // Each has a task.
+  for (size_t next = 0; next < count || !workers.empty();) {
+    while (next < count && workers.size() < jobs) workers.emplace_back(work).start(next++);
+    std::vector<pollfd> sockets;
+    for (const Worker& worker : workers) sockets.push_back({.fd = worker.socket, .events = POLLIN});
+    poll(sockets.data(), sockets.size(), -1);
+    auto worker = workers.begin();
+    for (const pollfd& socket : sockets) {
+      const auto current = worker++;
+      if (socket.revents == 0 || !current->receive()) continue;
+      const TaskResult result = std::move(current->result);
+      if (current->is_alive() && next < count) current->start(next++);
+      else workers.erase(current);
+      done(result);
     }
   }
 }

@@ -1,4 +1,5 @@
-// Runs tasks in processes of their own, which end when this one does, however it ends.
+// Runs tasks in worker processes, which end when this one does, however it ends. A worker that dies takes only its
+// present task with it, and is replaced.
 #pragma once
 
 #include <functional>
@@ -8,8 +9,8 @@ namespace torchport {
 
 struct TaskResult {
   size_t task = 0;
-  std::string answer;
-  std::string death;  // How the process ended, if it was cut short. The answer is then worthless.
+  std::string answer;  // Text, with no zero byte.
+  std::string death;   // How the process ended, if it was cut short. The answer is then worthless.
 };
 
 /// Runs `work` on each number below `count`, at most `jobs` at once, and calls `done` in this process as each ends.

@@ -64,6 +64,16 @@ class Walker {
   std::set<fs::path> entered_;
 };
 
+// `net.pt` also lays claim to `net_init.pb`, if that is the output of `net_init.pt`.
+Claims with_companions(const Claims& claims, const Target& target) {
+  Claims all = claims;
+  if (target.companion.empty()) return all;
+  for (const auto& [output, jobs] : claims)
+    if (const auto rivals = all.find(fs::path(output).replace_extension() += target.companion); rivals != all.end())
+      rivals->second.insert(rivals->second.end(), jobs.begin(), jobs.end());
+  return all;
+}
+
 // `net.npz` and `net.json` beside `net.pt` are no rivals to it, but only their content tells. They are opened first,
 // which mostly spares opening the model.
 void refuse_shared_outputs(const Claims& claims, const Target& target, size_t processes) {
@@ -117,7 +127,7 @@ std::vector<Job> plan_jobs(const BatchOptions& options, const Target& target, si
       throw UsageError(Error("shards cannot write into the folder that they read"));
     walker.add_operand(path);
   }
-  refuse_shared_outputs(walker.claims, target, processes);
+  refuse_shared_outputs(with_companions(walker.claims, target), target, processes);
 
   std::vector<Job> jobs;
   size_t place = 0;

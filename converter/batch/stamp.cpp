@@ -24,7 +24,7 @@ std::string identity(const fs::path& file) {
 std::string fingerprint(const ConvertOptions& options) {
   // Naming every field makes this fail to compile until a new option is taken into account.
   const auto& [model, output, target, inputs, settings, method, output_names, also_outputs, vocabularies, labels, opset,
-               fp16, kept_operators, define_operators, cases, tolerance] = options;
+               fp16, kept_operators, define_operators, cases, tolerance, progress] = options;
   const std::string word_lists = join(word_list_files(options), ", ", identity);
   return fmt::format(
       "{}", std::tuple(version(), identity(model), inputs, settings, method, output_names, also_outputs, vocabularies,

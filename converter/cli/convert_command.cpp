@@ -1,7 +1,6 @@
 // `torchport convert`, which is also the program `convert`.
-#include <unistd.h>
-
 #include "converter/cli/command.h"
+#include "converter/cli/progress_bar.h"
 #include "converter/json.h"
 #include "converter/spelling.h"
 #include "converter/targets.h"
@@ -61,6 +60,14 @@ Stage stage_named(const std::string& name) {
   return name == "aten" ? Stage::kAten : Stage::kIr;
 }
 
+Summary convert_with_bar(ConvertOptions options) {
+  constexpr uintmax_t kFewestBytesToWaitFor = 100'000'000;
+  ProgressBar bar;
+  if (std::error_code absent; std::filesystem::file_size(options.model, absent) >= kFewestBytesToWaitFor)
+    options.progress = [&](double share) { bar.show(share, fmt::format("{:.0f}%", 100 * share)); };
+  return convert(options);
+}
+
 ExitStatus run_one(const Arguments& arguments) {
   for (const char* option : {"jobs", "report", "shard"})
     if (arguments.has(option)) throw UsageError(Error("`--{}` needs `--out-dir`", option));
@@ -74,7 +81,7 @@ ExitStatus run_one(const Arguments& arguments) {
     throw Error("`{}` is a folder", options.model.string()).help("name a model in it, or convert all with `--out-dir`");
   if (arguments.has("dump")) print(dump(options, stage_named(keyword(arguments.text("dump")))));
   if (arguments.has("dump") && !arguments.has("output")) return kDone;
-  const Summary summary = convert(options);
+  const Summary summary = convert_with_bar(options);
   print(arguments.has("json") ? json_line(summary) : to_text(summary));
   return kDone;
 }
@@ -89,18 +96,15 @@ BatchOptions::Shard parse_shard(std::string_view text) {
 }
 
 // Failures scroll by on standard error. On a terminal, a bar stays below them.
-void show_progress(const ModelOutcome& outcome, const Totals& totals) {
-  constexpr size_t kBarWidth = 40;
-  const bool has_bar = isatty(STDERR_FILENO) == 1;
-  if (has_bar) std::fputs("\r\33[K", stderr);
+void show_progress(ProgressBar& bar, const ModelOutcome& outcome, const Totals& totals) {
   if (outcome.status == ModelOutcome::Status::kFailed) {
+    bar.erase();
     std::fputs(fmt::format("{}:\n", printable(outcome.model.string())).c_str(), stderr);
     complain(outcome.diagnostics);
     std::fputs("\n", stderr);
   }
-  if (!has_bar || totals.finished() == totals.planned) return;
-  const std::string done(kBarWidth * totals.finished() / totals.planned, '#');
-  std::fputs(fmt::format("[{:{}}] {}/{}", done, kBarWidth, totals.finished(), totals.planned).c_str(), stderr);
+  bar.show(static_cast<double>(totals.finished()) / static_cast<double>(totals.planned),
+           fmt::format("{}/{}", totals.finished(), totals.planned));
 }
 
 ExitStatus run_many(const Arguments& arguments) {
@@ -111,8 +115,12 @@ ExitStatus run_many(const Arguments& arguments) {
                              .jobs = arguments.integer("jobs"),
                              .report = arguments.text("report"),
                              .shard = parse_shard(arguments.has("shard") ? arguments.text("shard") : "1/1")};
-  const auto print_line = [](const ModelOutcome& outcome, const Totals& /*totals*/) { print(json_line(outcome)); };
-  const Totals totals = convert_many(options, arguments.has("json") ? print_line : show_progress);
+  ProgressBar bar;
+  const Totals totals = convert_many(options, [&](const ModelOutcome& outcome, const Totals& so_far) {
+    if (arguments.has("json")) print(json_line(outcome));
+    else show_progress(bar, outcome, so_far);
+  });
+  bar.erase();
   if (!arguments.has("json")) print(to_text(totals));
   return totals.count(ModelOutcome::Status::kFailed) == 0 ? kDone : kFailed;
 }

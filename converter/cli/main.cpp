@@ -1,6 +1,7 @@
 // The program: picks a command, runs it, and turns whatever goes wrong into a message and an exit status.
 #include <algorithm>
 #include <csignal>
+#include <cstdlib>
 
 #include "converter/cli/command.h"
 #include "converter/json.h"
@@ -58,7 +59,8 @@ ExitStatus fail(ExitStatus status, const std::vector<std::string>& words) {
 
 int main(int count, char** given) {
   using namespace torchport;
-  std::signal(SIGXFSZ, SIG_IGN);  // A limit on the size of files is then an error like a full disk.
+  std::signal(SIGXFSZ, SIG_IGN);       // A limit on the size of files is then an error like a full disk.
+  setenv("TZ", ":/etc/localtime", 0);  // Or the C library checks that file again for the date of each zip entry.
   std::vector<std::string> words(given + 1, given + count);
   if (std::filesystem::path(given[0]).filename() == "convert") words.insert(words.begin(), "convert");
   try {

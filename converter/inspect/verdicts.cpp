@@ -2,18 +2,11 @@
 
 #include <algorithm>
 
+#include "converter/steps.h"
 #include "converter/targets.h"
 
 namespace torchport {
 namespace {
-
-void rehearse(const Target& target, const Model& model, ir::Graph graph) try {
-  OutputFiles files = OutputFiles::rehearsal();
-  if (target.write_weights != nullptr) target.write_weights(model, files.main());
-  else target.write_graph(graph, {}, files);
-} catch (const OutputFiles::FirstByte&) {
-  return;
-}
 
 std::string shell_word(std::string_view word) {
   const auto is_plain = [](unsigned char letter) {
@@ -40,13 +33,6 @@ std::string command_for(const Target& target, const ConvertOptions& options) {
 }
 
 }  // namespace
-
-std::vector<Diagnostic> refusal_of(const std::function<void()>& attempt) try {
-  attempt();
-  return {};
-} catch (const std::exception&) {
-  return current_diagnostics();
-}
 
 std::vector<Inspection::Verdict> judge_targets(const Model& model, const ir::Graph& graph,
                                                const std::vector<Diagnostic>& blockers,

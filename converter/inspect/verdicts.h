@@ -10,9 +10,6 @@
 
 namespace torchport {
 
-/// What `attempt` throws, if anything.
-std::vector<Diagnostic> refusal_of(const std::function<void()>& attempt);
-
 /// The `graph` is used only if it has no `blockers`. The `faults` block every target.
 std::vector<Inspection::Verdict> judge_targets(const Model& model, const ir::Graph& graph,
                                                const std::vector<Diagnostic>& blockers,

@@ -5,6 +5,7 @@
 
 #include "lowering/evaluator/growing_list.h"
 #include "lowering/evaluator/kept_operator.h"
+#include "lowering/ir/build/values.h"
 
 namespace torchport {
 namespace {
@@ -34,6 +35,20 @@ void allow_for_empty_inputs(Call& call) {
   if (call.op != "aten::Bool" && !has(0) && !(has(1) && (call.op == "aten::lt" || call.op == "aten::ge"))) return;
   for (Argument& side : call.arguments)
     if (const auto* size = side.value.get_if<Size>()) side.value = allowing_empty(*size);
+}
+
+// A trace saves the number in `x / 255.0` as a float64 tensor, which would widen the result. PyTorch turns it back into
+// a number when it runs the file. Arithmetic on sizes is left in float64, as it was in Python.
+void restore_traced_number(const aten::Node& node, Call& call) {
+  static constexpr std::array kArithmetic{"aten::add", "aten::sub", "aten::mul", "aten::div"};
+  if (node.operands.size() < 2 || (node.op == "aten::div" && node.operands.size() > 2)) return;
+  const auto* datum = std::get_if<Datum>(&node.operands[1].source);
+  const auto* saved = datum != nullptr ? datum->get_if<const TensorData*>() : nullptr;
+  if (saved == nullptr || (*saved)->rank() > 0 || std::ranges::count(kArithmetic, node.op) == 0) return;
+  if (!call.arguments[0].value.is<View*>() || ((*saved)->dtype != kFloat64 && (*saved)->dtype != kInt64)) return;
+  const Tensor x = from_value<Tensor>(call.arguments[0].value);
+  if (x.rank() == 0 && known_sizes(x)) return;
+  call.arguments[1].value = python_value(from_value<Tensor>(call.arguments[1].value).as_number());
 }
 
 }  // namespace
@@ -144,7 +159,9 @@ Value Evaluator::compute(const aten::Node& node, const std::vector<Argument>& ar
     if (std::optional<Value> result = run_structural(node, arguments)) return *result;
   if (std::ranges::count(kept_operators, node.op) > 0)
     return keep_operator({node.op, "", arguments}, frame_->function, node);
-  return call_operator({node.op, node.overload, arguments});
+  Call call{node.op, node.overload, arguments};
+  restore_traced_number(node, call);
+  return call_operator(std::move(call));
 }
 
 Value Evaluator::call_operator(Call call) {

@@ -95,6 +95,12 @@ def test_a_shared_output_is_an_error_before_any_work(here):
     assert not (here / "out").exists()
 
 
+def test_an_init_net_is_an_output_too(here):
+    store(here / "in", {"net.pt": SHAPES, "net_init.pt": SHAPES})
+    assert "share the output `net_init.pb`" in run("convert", "in", "--out-dir=out", "--to=caffe2", status=2).stderr
+    assert not (here / "out").exists()
+
+
 def test_nothing_is_taken_twice(here):
     store(here / "in", {"net.pt": SHAPES})
     os.symlink(".", "in/loop")

@@ -1,14 +1,16 @@
 """Outputs appear whole or not at all, and never at the cost of an input or an earlier output."""
 
 import os
+import pty
 import resource
+import select
 import signal
 import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
-from program import CUSTOM_OPERATOR, LISTENER, PROGRAM, SHAPES, files_in, run
+from program import CASES, CUSTOM_OPERATOR, LISTENER, PROGRAM, SHAPES, files_in, run
 
 
 @pytest.mark.parametrize("alias", [None, os.symlink, os.link])
@@ -60,6 +62,34 @@ def test_a_failure_leaves_the_earlier_output_and_its_companion(model, limit, men
     before = files_in(here)
     assert mention in run("convert", model, "-o", "net.onnx", status=1, preexec_fn=limit).stderr
     assert files_in(here) == before
+
+
+@pytest.mark.parametrize("room", [1000, 2_500_000, 3_999_000])
+def test_a_disk_that_fills_at_any_point_is_noticed(room, here):
+    np.save("big.npy", np.zeros(1_000_000, np.float32))
+    limit = lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))  # noqa: E731
+    assert "too large" in run("convert", "big.npy", "--to=safetensors", status=1, preexec_fn=limit).stderr
+    assert os.listdir() == ["big.npy"]
+
+
+def test_only_a_large_model_on_a_terminal_gets_a_bar():
+    np.save("big.npy", np.zeros(30_000_000, np.float32))
+    assert run("convert", "big.npy", "--to=safetensors").stderr == ""
+    screen, terminal = pty.openpty()
+    with subprocess.Popen([PROGRAM, "convert", "big.npy", "--to=safetensors"], stderr=terminal):
+        shown = b""
+        while not shown.endswith(b"100%\r\33[K"):
+            assert select.select([screen], [], [], 60)[0]
+            shown += os.read(screen, 4096)
+    assert b"] 50%" in shown
+    run("convert", SHAPES, stderr=terminal)
+    assert not select.select([screen], [], [], 0)[0]
+
+
+def test_a_refusal_names_the_targets_that_can():
+    model = CASES / "traps/empty_selection-pt2/model.pt2"
+    assert "name in .onnx or .pb or .c2" in run("convert", model, "-o", "net.mlir", status=1).stderr
+    assert "another target" not in run("convert", SHAPES, status=1, preexec_fn=no_room).stderr
 
 
 def test_stale_companions_go_with_the_output_that_they_belonged_to(here):

@@ -26,7 +26,7 @@ HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
 CACHE = ROOT / ".cache"  # scripts/setup puts the runtimes here
 PROGRAM = ROOT / "build/bin/torchport"
-SUFFIX = {"onnx": ".onnx", "caffe2": ".pb", "predictor": ".c2", "stablehlo": ".mlir"}
+SUFFIX = {"onnx": ".onnx", "openvino": ".onnx", "caffe2": ".pb", "predictor": ".c2", "stablehlo": ".mlir"}
 VERDICTS = ("ok", "refused", "invalid", "wrong", "crashed")
 TIME_LIMIT = 120  # seconds, for one conversion or one run
 

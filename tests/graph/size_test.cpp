@@ -34,6 +34,7 @@ TEST(Size, IsSimplifiedAsItIsBuilt) {
            Case{"(b*(h//2+1)*64)//(h//2+1)", "64*b"},
            Case{"(b*n)//(2*b)", "n//2"},
            Case{"(4*n+3)%2", "1"},
+           Case{"(n+(7-n%7)%7)%7", "0"},
            Case{"min(n,9223372036854775807)", "n"},
            Case{"min(n,1)", "1"},
            Case{"min(u,1)", "min(u,1)"},

@@ -92,6 +92,13 @@ Tensors clip(const Site& at) {
   return at.node("Clip", {at.in[0], reshape(at.in[1], {}), reshape(at.in[2], {})});
 }
 
+// Decomposed programs clamp in two steps.
+Tensors clip_in_two_steps(const Site& at) {
+  const auto* inner = ir::made_by<ir::Elementwise>(at.in[0]);
+  if (inner == nullptr || inner->function != kMax) return {};
+  return clip({{ir::operand_of(at.in[0]), ir::operand_of(at.in[0], 1), at.in[1]}, at.out, at.version});
+}
+
 // The runtime has these only in float32, so they are built up to the digits of float64.
 void add_float64_forms(Target& target) {
   const auto add = [&](ir::Function function, Tensor (*formula)(Tensor)) {
@@ -127,6 +134,7 @@ Tensors cast_node(const ir::Cast& op, const Site& at) {
 
 void add_elementwise_forms(Target& target) {
   target.add(kMul, {kFloats}, divide_by_root);
+  target.add(kMin, {kFloats}, clip_in_two_steps);
   add_plain_forms(target);
   add_float64_forms(target);
   target.add(kLeakyRelu, {kFloat}, leaky_relu);

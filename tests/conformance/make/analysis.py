@@ -6,7 +6,7 @@ Usage: python analysis.py OUT_DIR [NAME ...]
 import torch
 from torch import Tensor, fft, linalg, nn, randn, special
 from torch.nn import functional
-from traps_kit import NO_PT2, SCRIPT_ONLY, Four, Three, Trap, Two, ints, main
+from traps_kit import NO_PT2, SCRIPT_ONLY, Four, Three, Trap, Two, ints, main, quarters
 
 
 class NanOrdering(nn.Module):
@@ -62,6 +62,45 @@ class CountsFromShapes(nn.Module):
         corners += [torch.triu_indices(rows, columns, k) for k in [-9, -2, 0, 3, 9]]
         choices = torch.cat([torch.combinations(x[0], 3), torch.combinations(x[0], 3, True)])
         return torch.cat(corners, 1), choices, torch.nonzero_static(x > 0, size=12), x.masked_scatter(x > 0, x * 2)
+
+
+class BeyondHalves(nn.Module):
+    """A weight, a sum of squares and a mask's constant that float16 cannot hold, among layers that it can."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.first, self.huge, self.last = nn.Linear(8, 64), nn.Linear(64, 2), nn.Linear(64, 64)
+        self.huge.weight.data[0] = 1e5
+
+    def forward(self, x: Tensor, is_hidden: Tensor) -> Three:
+        wide = self.first(x * 100).relu()
+        normal = wide * wide.pow(2).mean(-1, keepdim=True).rsqrt()
+        return self.huge(normal)[:, 0], (wide * wide).sum(-1), (self.last(normal) + is_hidden * -1e9).softmax(-1)
+
+
+class BrainFloats(nn.Module):
+    """Each layer rounds to bfloat16, for which runtimes have few kernels. The sums are exact until then."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.register_buffer("kernel", quarters(4, 3, 3, 3).bfloat16())
+        self.register_buffer("weight", quarters(5, 16).bfloat16())
+
+    def forward(self, x: Tensor) -> Tensor:
+        cells = functional.max_pool2d(functional.conv2d(x.to(torch.bfloat16), self.kernel).relu(), 2)
+        return functional.linear(cells.flatten(1), self.weight).float()
+
+
+class TracedNumbers(nn.Module):
+    """A trace saves each Python number as a 64-bit tensor, which must not widen the result."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.layer = nn.Linear(4, 2)
+
+    def forward(self, pixels: Tensor) -> Four:
+        scores = self.layer(pixels / 255.0)
+        return scores, pixels - 0.5, scores.mean() * 0.1, pixels[0, 0] + 200
 
 
 class ScansAndSearches(nn.Module):
@@ -157,6 +196,9 @@ TRAPS = [
     Trap(LongRunningSum, lambda: [0.125 + randn(2, 20_000).round() * 2**-16]),
     Trap(FourthPowerNorm, lambda: [randn(2, 3, 8)]),
     Trap(CountsFromShapes, lambda *shape: [randn(*shape)], [(3, 5), (6, 2)], forms=SCRIPT_ONLY),
+    Trap(BeyondHalves, lambda: [randn(4, 8), torch.rand(4, 64) < 0.5]),
+    Trap(BrainFloats, lambda: [quarters(2, 3, 6, 6)]),
+    Trap(TracedNumbers, lambda: [ints(0, 255, 3, 4, dtype=torch.uint8)]),
     Trap(ScansAndSearches, lambda n: [ints(-4, 4, 3, n) / 2], [(8,), (37,), (2,)]),
     Trap(ShiftsPastTheWidth, lambda: [ints(-(2**62), 2**62, 4, 1), torch.tensor([-1, 0, 3, 8, 62, 63, 64])]),
     Trap(LongTransform, lambda n: [randn(1, n)], [(3000,), (1025,)]),
