@@ -1,5 +1,6 @@
 """Compares our ONNX output with the peer's: in nodes, in bytes, and in ONNX Runtime."""
 
+import statistics
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -40,12 +41,12 @@ def leanest(model: Path) -> tuple[int, int]:
     return min(nodes, count_nodes(slim.graph)), min(size, slim.ByteSize())
 
 
-def fastest_runs(models: list[Path], case: Path, seconds: float = 2, fewest: int = 5) -> list[float]:
-    """On one thread, and by turns."""
+def run_time_ratio(ours: Path, peers: Path, case: Path, seconds: float = 2, fewest_turns: int = 5) -> float:
+    """The median over turns on one thread. Each turn runs ours first and last, so that a drift falls on both."""
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     options.log_severity_level = 4
-    sessions = [onnxruntime.InferenceSession(model, options) for model in models]
+    sessions = [onnxruntime.InferenceSession(model, options) for model in (ours, peers)]
     arrays = [array for name, array in np.load(case).items() if name.startswith("input_")]
 
     def run(session: onnxruntime.InferenceSession) -> float:
@@ -54,14 +55,14 @@ def fastest_runs(models: list[Path], case: Path, seconds: float = 2, fewest: int
         session.run(None, feed)
         return time.perf_counter() - start
 
-    turns: list[list[float]] = []
+    ratios: list[float] = []
     end = time.perf_counter() + seconds
-    while len(turns) < fewest or time.perf_counter() < end:
-        turns.append([run(session) for session in sessions])
-    return [min(times) for times in zip(*turns)]
+    while len(ratios) < fewest_turns or time.perf_counter() < end:
+        times = [run(sessions[which]) for which in (0, 1, 1, 0)]
+        ratios.append((times[0] + times[3]) / (times[1] + times[2]))
+    return statistics.median(ratios)
 
 
 def compare(ours: Path, peers: Path, case: Path) -> Ratios:
-    our_time, peers_time = fastest_runs([ours, peers], case)
     (our_nodes, our_size), (peers_nodes, peers_size) = nodes_and_bytes(ours), leanest(peers)
-    return Ratios(our_time / peers_time, our_nodes / peers_nodes, our_size / peers_size)
+    return Ratios(run_time_ratio(ours, peers, case), our_nodes / peers_nodes, our_size / peers_size)

@@ -154,6 +154,9 @@ Size operator%(const Size& a, const Size& b) {
   if (b.range().max < 0) return -(-a % -b);
   const Size rest = b.is_constant() ? without_remainders(a, b.constant()) : a;
   if (const Size quotient = rest / b; quotient.is_constant() || quotient * b == rest) return rest - quotient * b;
+  // `-n % 7` pads `n` up to a multiple, and is spelled so that the sum shows it.
+  if (b.is_constant() && rest.range().max < b.constant() && is_modest(rest) && is_modest(b))
+    return rest + ceil_div(-rest, b) * b;
   return Polynomial::atom(kRemainder, {rest, b}, b.range().min >= 0 ? Range{0, b.range().max - 1} : kUnbounded);
 }
 

@@ -158,8 +158,13 @@ class ZipArchive::Member : public Storage {
  private:
   bool is_compressed() const { return entry_.comp_method != ZIP_CM_STORE; }
 
+  Bytes located() const {
+    if (start_ == nullptr) start_ = archive_.directory.locate(entry_).data();
+    return {start_.load(), entry_.comp_size};
+  }
+
   Buffer content() const {
-    Buffer stored = window(archive_.directory.file(), archive_.directory.locate(entry_));
+    Buffer stored = window(archive_.directory.file(), located());
     if (!is_compressed() || size() == 0) return {stored.bytes.first(size()), stored.owner};
     const std::scoped_lock lock(archive_.inflating);
     if (archive_.inflated_member != this) {
@@ -194,6 +199,7 @@ class ZipArchive::Member : public Storage {
   zip_stat_t entry_;
   std::string name_;
   mutable std::atomic<bool> is_checked_;
+  mutable std::atomic<const uint8_t*> start_ = nullptr;
 };
 
 ZipArchive::ZipArchive(Buffer file) : contents_(std::make_shared<Contents>(std::move(file))) {

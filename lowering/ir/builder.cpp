@@ -52,14 +52,15 @@ Tensors Builder::add(const Op& op, Tensors operands, std::vector<Block> blocks) 
   }
   const size_t hash = hash_node(op, operands);
   if (const Node* equal = op.has(kHasEffects) ? nullptr : find_equal(op, operands, hash)) return equal->results;
-  const Node& node = append({op, std::move(operands), {}, std::move(blocks), origin}, std::move(types));
-  scope_->nodes_by_hash.emplace(hash, &node);
+  const Node& node = append({op, std::move(operands), {}, std::move(blocks), origin, 0, hash}, std::move(types));
+  offer(node);
   return node.results;
 }
 
 const Node& Builder::add_verbatim(const Op& op, Tensors operands, std::vector<Block> blocks) {
   TensorTypes types = op.infer(operands);
-  return append({op, std::move(operands), {}, std::move(blocks), origin}, std::move(types));
+  const size_t hash = hash_node(op, operands);
+  return append({op, std::move(operands), {}, std::move(blocks), origin, 0, hash}, std::move(types));
 }
 
 void Builder::keep(const Node& node) {
@@ -67,10 +68,12 @@ void Builder::keep(const Node& node) {
   offer(node);
 }
 
-void Builder::offer(const Node& node) { scope_->nodes_by_hash.emplace(hash_node(node.op, node.operands), &node); }
+void Builder::offer(const Node& node) { scope_->not_yet_indexed.push_back(&node); }
 
 const Node* Builder::find_equal(const Op& op, Operands operands, size_t hash) const {
   for (const Scope* scope = scope_; scope != nullptr; scope = scope->outer) {
+    for (const Node* node : scope->not_yet_indexed) scope->nodes_by_hash.emplace(node->hash, node);
+    scope->not_yet_indexed.clear();
     for (auto [next, end] = scope->nodes_by_hash.equal_range(hash); next != end; ++next) {
       const Node* node = next->second;
       if (std::ranges::equal(node->operands, operands, {}, &Tensor::value, &Tensor::value) && node->op == op)
@@ -82,13 +85,17 @@ const Node* Builder::find_equal(const Op& op, Operands operands, size_t hash) co
 
 const Node& Builder::append(Node made, TensorTypes types) {
   Node* node = graph.heap.make(std::move(made));
+  node->id = graph.id_count++;
   for (Tensor& operand : node->operands) operand = operand.as_number(false);
-  for (TensorType& type : types) node->results.emplace_back(graph.heap.make(Value{std::move(type), node}));
+  for (TensorType& type : types)
+    node->results.emplace_back(graph.heap.make(Value{std::move(type), node, graph.id_count++}));
   scope_->block.nodes.push_back(node);
   return *node;
 }
 
-Tensor Builder::new_value(TensorType type) { return Tensor(graph.heap.make(Value{std::move(type)})); }
+Tensor Builder::new_value(TensorType type) {
+  return Tensor(graph.heap.make(Value{std::move(type), nullptr, graph.id_count++}));
+}
 
 Size Builder::new_symbol(Range range, std::optional<Tensor> source) {
   for (const Scope* scope = scope_; source && scope != nullptr; scope = scope->outer)

@@ -18,7 +18,9 @@ struct Scope {
   Block block;
   std::vector<Condition> assumptions;  // To be checked when the block runs.
   const Scope* outer = nullptr;
-  std::unordered_multimap<size_t, const Node*> nodes_by_hash;
+  // The nodes that can be reused. Most passes never look for one, so they are indexed only on demand.
+  mutable std::vector<const Node*> not_yet_indexed;
+  mutable std::unordered_multimap<size_t, const Node*> nodes_by_hash;
   std::unordered_map<const Value*, Size> symbols_by_source;
 };
 

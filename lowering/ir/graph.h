@@ -30,6 +30,8 @@ struct Node {
   Tensors results;
   std::vector<Block> blocks;
   Origin origin;
+  size_t id = 0;
+  size_t hash = 0;  // Of the operation and its operands.
 };
 
 struct Graph {
@@ -42,6 +44,7 @@ struct Graph {
 
   Heap heap;  // Owns every node and value that was ever made, so that a pass can keep some and drop others.
   int64_t symbol_count = 0;
+  size_t id_count = 0;  // Nodes and values are numbered together, so that passes can keep their notes in vectors.
 };
 
 /// The operation that made `x`, if it is a `T`.

@@ -15,6 +15,7 @@ namespace ir {
 struct Value {
   TensorType type;
   const struct Node* producer = nullptr;  // None for a block's parameter.
+  size_t id = 0;                          // See `Graph::id_count`.
 };
 
 }  // namespace ir

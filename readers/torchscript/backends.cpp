@@ -32,8 +32,11 @@ void check(std::string_view class_name) {
 
 void refuse_compiled_backends(const Model& model) {
   for (const auto& [name, is_known] : model.pickled_globals) check(name);
-  for (const auto& [name, declared] : model.classes)
-    for (const aten::Class::Field& field : declared.fields) check(field.type.name);
+  for (const auto& [name, declared] : model.classes) refuse_compiled_backends(declared);
+}
+
+void refuse_compiled_backends(const aten::Class& declared) {
+  for (const aten::Class::Field& field : declared.fields) check(field.type.name);
 }
 
 }  // namespace torchport::torchscript

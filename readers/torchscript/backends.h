@@ -5,7 +5,8 @@
 
 namespace torchport::torchscript {
 
-/// Refuses such a model, by the name of what it holds. Its classes and pickles must have been read.
+/// Refuses such a model, by the name of what it holds. It goes by the classes and pickles read so far.
 void refuse_compiled_backends(const Model& model);
+void refuse_compiled_backends(const aten::Class& declared);
 
 }  // namespace torchport::torchscript

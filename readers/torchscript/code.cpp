@@ -1,5 +1,6 @@
 #include "readers/torchscript/code.h"
 
+#include "readers/text.h"
 #include "readers/torchscript/backends.h"
 #include "readers/torchscript/debug_records.h"
 #include "readers/torchscript/hooks.h"
@@ -71,18 +72,30 @@ void define(const std::string& name, const ClassSyntax& syntax, const Context& c
 }  // namespace
 
 void add_code(std::vector<CodeFile> files, std::span<const Datum> constants, Model& model) {
-  std::vector<ParsedFile> parsed;
-  for (CodeFile& file : files) parsed.push_back(parse(std::move(file), constants, model));
-  // A call of a named tuple's class looks like any other, so every class is declared before any code is compiled.
-  for (const ParsedFile& file : parsed)
-    for (const ClassSyntax& syntax : file.syntax.classes)
-      model.classes.insert_or_assign(file.qualified(syntax.name), declare(syntax, file.context));
-  refuse_compiled_backends(model);
-  for (const ParsedFile& file : parsed) {
+  const auto read = [&](CodeFile& file) {
+    ParsedFile parsed = parse(std::move(file), constants, model);
+    for (const ClassSyntax& syntax : parsed.syntax.classes)
+      refuse_compiled_backends(model.classes[parsed.qualified(syntax.name)] = declare(syntax, parsed.context));
+    return parsed;
+  };
+  const auto compile = [](const ParsedFile& file) {
     for (const FunctionSyntax& syntax : file.syntax.functions)
       define(file.qualified(syntax.name), syntax, file.context);
     for (const ClassSyntax& syntax : file.syntax.classes) define(file.qualified(syntax.name), syntax, file.context);
+  };
+  refuse_compiled_backends(model);
+
+  // A call of a named tuple's class looks like any other, so those and enums are declared before any code is compiled.
+  // The other files go one by one, since their trees together would be most of the memory.
+  std::vector<ParsedFile> early;
+  std::vector<CodeFile*> late;
+  for (CodeFile& file : files) {
+    const std::string_view text = as_text(file.content.bytes);
+    if (contains(text, "NamedTuple") || contains(text, "Enum")) early.push_back(read(file));
+    else late.push_back(&file);
   }
+  std::ranges::for_each(early, compile);
+  for (CodeFile* file : late) compile(read(*file));
 }
 
 aten::Type parse_type(std::string_view text, Heap& heap) { return type_of(parse_expression({"a type", text}, heap)); }

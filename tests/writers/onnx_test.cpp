@@ -43,7 +43,7 @@ TEST(Onnx, NamesOutputsThatAreInputsConstantsOrRepeats) {
   EXPECT_EQ(join(model.graph().node(), " ", line),
             "Neg_1=Neg(Neg) a=Neg(Neg_1) b=Identity(a) c=Identity(Neg) const=Identity(const_1)");
   EXPECT_EQ(join(model.graph().output(), " ", [](const auto& output) { return output.name(); }), "a b c const Neg");
-  EXPECT_EQ(model.graph().value_info(0).type().tensor_type().shape().dim(0).dim_param(), "n");
+  EXPECT_EQ(model.graph().output(0).type().tensor_type().shape().dim(0).dim_param(), "n");
 }
 
 TEST(Onnx, StoresAConstantOfSeveralBlocksOnceInTheMainGraph) {

@@ -103,7 +103,8 @@ class Speller {
     for (const Tensor& result : node.results) {
       if (!names_.has(result)) {
         names_.assign(result, proto.output_size() == 0 ? proto.name() : names_.unique(proto.name()));
-        declare(*graph.add_value_info(), names_.of(result), result.type());
+        // Runtimes infer the other types. Told more, ONNX Runtime makes fusions that are slower on a CPU.
+        if (proto.has_domain()) declare(*graph.add_value_info(), names_.of(result), result.type());
       }
       proto.add_output(names_.of(result));
     }

@@ -18,11 +18,14 @@ std::vector<T> reduce_runs(const std::vector<T>& values, int64_t count, Reduce::
   using enum Reduce::By;
   std::vector<T> results(count, by == kProduct ? 1 : 0);
   const size_t length = count == 0 ? 0 : values.size() / count;
-  for (size_t i = 0; i < values.size(); ++i) {
-    T& result = results[i / length];
-    if (by == kSum || by == kMean) result = static_cast<Wrapping>(result) + static_cast<Wrapping>(values[i]);
-    else if (by == kProduct) result = static_cast<Wrapping>(result) * static_cast<Wrapping>(values[i]);
-    else if (i % length == 0 || (by == kMax ? values[i] > result : values[i] < result)) result = values[i];
+  for (int64_t run = 0; run < count && length > 0; ++run) {
+    T result = values[run * length];
+    for (const T value : std::span(values).subspan(run * length + 1, length - 1)) {
+      if (by == kSum || by == kMean) result = static_cast<Wrapping>(result) + static_cast<Wrapping>(value);
+      else if (by == kProduct) result = static_cast<Wrapping>(result) * static_cast<Wrapping>(value);
+      else if (by == kMax ? value > result : value < result) result = value;
+    }
+    results[run] = result;
   }
   if (by == kMean)
     for (T& result : results) result /= static_cast<T>(length);

@@ -1,7 +1,6 @@
 #include "lowering/ir/passes/dead_code.h"
 
 #include <algorithm>
-#include <unordered_set>
 
 #include "lowering/ir/ops/control.h"
 #include "lowering/ir/ops/values.h"
@@ -17,24 +16,38 @@ std::optional<Tensor> checked_by(const Block& block) {
   return operand_of(block.results[0], 1);
 }
 
-// Which nodes and values are needed. Both go by their addresses.
+// Which nodes and values are needed. Both go by their ids.
 class Liveness {
  public:
-  Liveness(const Block& body, const Tensors& roots) {
-    link(body);
-    std::vector<const void*> pending;
-    for (const Tensor& root : roots) pending.push_back(root.value());
+  Liveness(const Graph& graph, const Tensors& roots) : last_need_(graph.id_count), is_live_(graph.id_count) {
+    link(graph.body);
+    std::vector<size_t> pending;
+    for (const Tensor& root : roots) pending.push_back(root.value()->id);
     while (!pending.empty()) {
-      const void* next = pending.back();
+      const size_t next = pending.back();
       pending.pop_back();
-      if (live_.insert(next).second) pending.insert(pending.end(), needs_[next].begin(), needs_[next].end());
+      if (is_live_[next]) continue;
+      is_live_[next] = true;
+      for (size_t at = last_need_[next]; at != 0; at = needs_[at].earlier) pending.push_back(needs_[at].needed);
     }
   }
 
-  bool has(const void* node_or_value) const { return live_.contains(node_or_value); }
-  void add(const Node* node) { live_.insert(node); }
+  /// Whatever was made after the search was made because it is needed.
+  bool has(const auto* node_or_value) const {
+    return node_or_value->id >= is_live_.size() || is_live_[node_or_value->id];
+  }
 
  private:
+  // What each node or value needs is a list, and all of the lists share one vector.
+  struct Need {
+    size_t needed = 0;
+    size_t earlier = 0;
+  };
+
+  void need(const auto* user, const auto* used) {
+    needs_.push_back({used->id, std::exchange(last_need_[user->id], needs_.size())});
+  }
+
   void link(const Block& block) {
     symbols_.within(block, [&] {
       for (const Tensor& parameter : block.parameters) link(parameter.value(), parameter.shape());
@@ -58,7 +71,7 @@ class Liveness {
     if (is_loop) link(&node, node.blocks[0].results[0]);
     for (size_t i = 0; i < node.results.size(); ++i) {
       const Value* result = node.results[i].value();
-      needs_[result].push_back(&node);
+      need(result, &node);
       link(result, result->type.shape);
       for (const Block& block : node.blocks) link(result, block.results[is_loop ? i + 1 : i]);
       if (!is_loop || i + 2 >= node.operands.size()) continue;
@@ -67,9 +80,9 @@ class Liveness {
     }
   }
 
-  void link(const void* user, Tensor used) { needs_[user].push_back(used.value()); }
+  void link(const auto* user, Tensor used) { need(user, used.value()); }
 
-  void link(const void* user, const Shape& sizes) {
+  void link(const auto* user, const Shape& sizes) {
     for (const Size& size : sizes) {
       if (size.is_constant()) continue;
       const auto [mentioned, is_new] = symbols_in_.try_emplace(size);
@@ -77,7 +90,7 @@ class Liveness {
       for (const Size& symbol : mentioned->second) {
         const SymbolSource* source = symbols_.find(symbol);
         if (source != nullptr && source->axis) link(user, source->from);
-        else if (source != nullptr) needs_[user].push_back(namers_.at(symbol));
+        else if (source != nullptr) need(user, namers_.at(symbol));
       }
     }
   }
@@ -85,13 +98,14 @@ class Liveness {
   SymbolTable symbols_;
   std::unordered_map<Size, Shape> symbols_in_;
   std::unordered_map<Size, const Node*> namers_;  // The `as_size` nodes.
-  std::unordered_map<const void*, std::vector<const void*>> needs_;
-  std::unordered_set<const void*> live_;
+  std::vector<Need> needs_{Need()};               // Place 0 ends a list.
+  std::vector<size_t> last_need_;
+  std::vector<bool> is_live_;
 };
 
 class Sweeper : public Rewriter {
  public:
-  explicit Sweeper(Graph& graph) : Rewriter(graph), live_(graph.body, graph.body.results) {}
+  explicit Sweeper(Graph& graph) : Rewriter(graph), live_(graph, graph.body.results) {}
 
  private:
   void visit(const Node& node) override {
@@ -125,7 +139,6 @@ class Sweeper : public Rewriter {
     builder.within(aside,
                    [&] { block.nodes.push_back(&builder.add_verbatim(Check{}, {block.results[0], condition})); });
     block.results[0] = block.nodes.back()->results[0];
-    live_.add(block.nodes.back());
   }
 
   Liveness live_;
@@ -136,7 +149,7 @@ class Sweeper : public Rewriter {
 void remove_dead_code(Graph& graph) { Sweeper(graph).run(); }
 
 std::vector<bool> live_inputs(const Graph& graph, const Tensors& values) {
-  const Liveness live(graph.body, values);
+  const Liveness live(graph, values);
   std::vector<bool> inputs;
   for (const Tensor& parameter : graph.body.parameters) inputs.push_back(live.has(parameter.value()));
   return inputs;

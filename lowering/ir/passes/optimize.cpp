@@ -28,7 +28,6 @@ class Simplifier : public Rewriter {
 void simplify(Graph& graph) { Simplifier(graph).run(); }
 
 void optimize(Graph& graph) {
-  remove_dead_code(graph);
   simplify(graph);
   remove_dead_code(graph);
   cancel_reshapes(graph);

@@ -58,13 +58,15 @@ void Rewriter::replace(const Tensors& old, const Tensors& fresh) {
   for (size_t i = 0; i < old.size(); ++i) {
     require(old[i].dtype() == fresh.at(i).dtype(), "a pass turned {} into {}", old[i].type(), fresh[i].type());
     const bool is_alike = fresh[i].shape() == old[i].shape();
-    replacements_[old[i].value()] = is_alike ? fresh[i].as_number(false) : relabel(fresh[i], old[i].shape());
+    replacements_.resize(builder.graph.id_count);
+    replacements_[old[i].value()->id] = is_alike ? fresh[i].as_number(false) : relabel(fresh[i], old[i].shape());
   }
 }
 
 Tensors Rewriter::replaced(Tensors values) const {
   for (Tensor& value : values)
-    if (const auto found = replacements_.find(value.value()); found != replacements_.end()) value = found->second;
+    if (const size_t id = value.value()->id; id < replacements_.size() && replacements_[id].value() != nullptr)
+      value = replacements_[id];
   return values;
 }
 

@@ -38,7 +38,7 @@ class Rewriter {
   Builder builder;
 
  private:
-  std::unordered_map<const Value*, Tensor> replacements_;
+  Tensors replacements_;  // By the ids of the old values.
   std::vector<Diagnostic> refusals_;
 };
 
