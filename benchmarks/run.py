@@ -12,6 +12,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+import halves
 import peers
 import torch
 from timing import CASES, ROOT, TORCHPORT, Command, print_table, take_turns
@@ -88,7 +89,13 @@ def table_of(make_rows: Callable[[Path], Rows]) -> Callable[[int], None]:
     return report
 
 
-GROUPS = {"peers": peers.report, "scaling": table_of(scaling), "batch": table_of(batch), "inspect": table_of(inspect)}
+GROUPS = {
+    "peers": peers.report,
+    "scaling": table_of(scaling),
+    "batch": table_of(batch),
+    "inspect": table_of(inspect),
+    "fp16": halves.report,
+}
 
 
 def main() -> None:

@@ -38,14 +38,14 @@ std::optional<std::string> in_decimal(const TensorData& data) {
 
 void write_hex(Bytes bytes, const Sink& sink) {
   constexpr size_t kPiece = 1 << 16;
-  constexpr const char* kDigits = "0123456789ABCDEF";
+  const auto digit = [](uint8_t value) -> uint8_t { return value + (value < 10 ? '0' : 'A' - 10); };
   std::vector<uint8_t> text;
   for (size_t done = 0; done < bytes.size(); done += kPiece) {
     text.resize(2 * std::min(kPiece, bytes.size() - done));
     const uint8_t* from = bytes.data() + done;
     for (uint8_t *to = text.data(), *end = to + text.size(); to != end; ++from) {
-      *to++ = kDigits[*from >> 4];
-      *to++ = kDigits[*from & 15];
+      *to++ = digit(*from >> 4);
+      *to++ = digit(*from & 15);
     }
     sink(text);
   }
