@@ -5,7 +5,6 @@
 
 #include "lowering/evaluator/growing_list.h"
 #include "lowering/evaluator/kept_operator.h"
-#include "lowering/ir/build/values.h"
 
 namespace torchport {
 namespace {
@@ -38,7 +37,7 @@ void allow_for_empty_inputs(Call& call) {
 }
 
 // A trace saves the number in `x / 255.0` as a float64 tensor, which would widen the result. PyTorch turns it back into
-// a number when it runs the file. Arithmetic on sizes is left in float64, as it was in Python.
+// a number when it runs the file.
 void restore_traced_number(const aten::Node& node, Call& call) {
   static constexpr std::array kArithmetic{"aten::add", "aten::sub", "aten::mul", "aten::div"};
   if (node.operands.size() < 2 || (node.op == "aten::div" && node.operands.size() > 2)) return;
@@ -46,8 +45,6 @@ void restore_traced_number(const aten::Node& node, Call& call) {
   const auto* saved = datum != nullptr ? datum->get_if<const TensorData*>() : nullptr;
   if (saved == nullptr || (*saved)->rank() > 0 || std::ranges::count(kArithmetic, node.op) == 0) return;
   if (!call.arguments[0].value.is<View*>() || ((*saved)->dtype != kFloat64 && (*saved)->dtype != kInt64)) return;
-  const Tensor x = from_value<Tensor>(call.arguments[0].value);
-  if (x.rank() == 0 && known_sizes(x)) return;
   call.arguments[1].value = python_value(from_value<Tensor>(call.arguments[1].value).as_number());
 }
 

@@ -124,6 +124,13 @@ Tensors divide_by_root(const Site& at) {
   return {at.in[0] / sqrt(ir::operand_of(at.in[1]))};
 }
 
+// ONNX Runtime's sigmoid is accurate only next to 1: it reaches 0 at -18, and the logarithm would show that.
+Tensors log_of_sigmoid(const Site& at) {
+  const auto* inner = ir::made_by<ir::Elementwise>(at.in[0]);
+  if (inner == nullptr || inner->function != kSigmoid) return {};
+  return {-softplus(-ir::operand_of(at.in[0]))};
+}
+
 Tensors cast_node(const ir::Cast& op, const Site& at) {
   const bool gives_float8 = is_floating(op.to) && element_size(op.to) == 1;
   if (!gives_float8) return at.node("Cast", at.in, {{"to", data_type(op.to)}});
@@ -135,6 +142,7 @@ Tensors cast_node(const ir::Cast& op, const Site& at) {
 void add_elementwise_forms(Target& target) {
   target.add(kMul, {kFloats}, divide_by_root);
   target.add(kMin, {kFloats}, clip_in_two_steps);
+  target.add(kLog, {kFloat}, log_of_sigmoid);
   add_plain_forms(target);
   add_float64_forms(target);
   target.add(kLeakyRelu, {kFloat}, leaky_relu);

@@ -46,7 +46,8 @@ std::optional<Shape> shorthand(const Shape& from, const Shape& to) {
     else if (!is_positive(to[axis])) return std::nullopt;
     has_rest |= sizes[axis] == -1;
   }
-  return sizes;
+  // ONNX Runtime turns a lone computed size into -1, which an empty tensor leaves undefined.
+  return is_static(sizes) || std::ranges::all_of(to, is_positive) ? std::optional(sizes) : std::nullopt;
 }
 
 Tensors reshape_node(const ir::Reshape& op, const Site& at) {

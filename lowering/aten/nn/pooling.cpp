@@ -55,9 +55,11 @@ Pooled max_pool(Tensor x, const Window& window) {
   const Pooled plain{pool(kMax, x, window), pool(kArgMax, x, window)};
   if (!is_floating(x.dtype()) || ir::made_by<ir::Dequantize>(x) != nullptr || is_convolved(x)) return plain;
   const Tensor numbers = on_batch(x, window.rank(), ir::cell_numbers);
-  const Tensor marks = where(is_nan(x), cast(numbers, kFloat32), -1);
-  const Tensor has_nan = pool(kMax, marks, window) >= 0;
-  return {where(has_nan, kNan, plain.first), where(has_nan, pool(kArgMax, marks, window), plain.second)};
+  // A window of only minus infinity would come out as the lowest float, so that is marked too.
+  const Tensor marks = where(is_nan(x), cast(numbers, kFloat32), where(x == -kInfinity, -2.0, -1.0));
+  const Tensor found = pool(kMax, marks, window);
+  return {where(found >= 0, kNan, where(found == -2, -kInfinity, plain.first)),
+          where(found >= 0, pool(kArgMax, marks, window), plain.second)};
 }
 
 Tensor average_pool(Tensor x, const Window& window, bool count_include_pad, const optional<Size>& divisor) {

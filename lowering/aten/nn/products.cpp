@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "lowering/aten/prelude.h"
+#include "lowering/aten/python/sequences.h"
 #include "lowering/ir/build/complex.h"
 #include "lowering/ir/build/layers.h"
 #include "lowering/ir/graph.h"
@@ -64,6 +65,25 @@ Tensor multi_dot(const Tensors& tensors) {
   return result;
 }
 
+// The products of a mixture of experts. An operand of rank 3 has a matrix for each group, and one of rank 2 is cut
+// into groups that stop at `ends`.
+Tensor grouped_product(Tensor a, Tensor b, Tensor ends) {
+  Tensors products;
+  Size start = 0;
+  for (size_t group = 0; group < checked_length(ends.size(0)); ++group) {
+    const Size end = as_size(select(ends, 0, group), kCountRange);
+    const auto part = [&](Tensor x, int64_t axis) {
+      return x.rank() == 3 ? squeeze(slice(x, 0, group, 1), 0) : slice(x, axis, start, end - start);
+    };
+    const Tensor left = part(a, b.rank() == 3 ? 0 : 1);
+    products.push_back(matmul(left, part(b, a.rank() == 3 ? 1 : 0)));
+    start = end;
+  }
+  if (a.rank() == b.rank()) return stack(products, 0);
+  const int64_t axis = a.rank() == 2 ? 0 : 1;
+  return pad_axis(concat(products, axis), axis, 0, (axis == 0 ? a : b).size(axis) - start);
+}
+
 void lower_scaled_sums(Registry& lower) {
   const auto schema = [](const char* name, const char* factors) {
     return fmt::format("aten::{}(Tensor self, {}, *, Scalar beta=1, Scalar alpha=1) -> Tensor", name, factors);
@@ -99,6 +119,15 @@ void lower_products(Registry& lower) {
   lower("aten::_int_mm(Tensor self, Tensor mat2) -> Tensor",
         [](Tensor self, Tensor mat2) { return matmul(cast(self, kInt32), cast(mat2, kInt32)); });
   lower_scaled_sums(lower);
+  lower(
+      "aten::_grouped_mm(Tensor self, Tensor mat2, Tensor? offs=None, Tensor? bias=None, ScalarType? out_dtype=None) "
+      "-> Tensor",
+      [](Tensor self, Tensor mat2, optional<Tensor> ends, optional<Tensor> bias, optional<DType> dtype) {
+        require(!bias, "a grouped product with a bias does not convert");
+        self = cast(self, dtype), mat2 = cast(mat2, dtype);
+        return ends ? grouped_product(self, mat2, *ends) : matmul(self, mat2);
+      });
+  lower("transformers::grouped_mm_fallback(Tensor input, Tensor weight, Tensor offs) -> Tensor", grouped_product);
 
   lower("aten::vdot(Tensor self, Tensor other) -> Tensor",
         [](Tensor self, Tensor other) { return matmul(conj(self), other); });

@@ -100,7 +100,33 @@ class TracedNumbers(nn.Module):
 
     def forward(self, pixels: Tensor) -> Four:
         scores = self.layer(pixels / 255.0)
-        return scores, pixels - 0.5, scores.mean() * 0.1, pixels[0, 0] + 200
+        return scores, pixels + pixels.size(0) * 0.5, scores.mean() * 0.1, pixels[0, 0] + 200
+
+
+class LogOfSigmoid(nn.Module):
+    """Far below zero a sigmoid is tiny, but not 0."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x.sigmoid().log()
+
+
+class NoneSelected(nn.Module):
+    """A batch that is picked by data may be empty, and is then flattened at a size that varies."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x[x[:, 0, 0] > 100].relu().flatten(1)
+
+
+class GroupedProducts(nn.Module):
+    """Experts share out rows, columns or the inner axis, and one of them may get nothing."""
+
+    def forward(self, square: Tensor, experts: Tensor, ends: Tensor) -> Four:
+        return (
+            torch._grouped_mm(square, experts, ends),
+            torch._grouped_mm(experts, square, ends),
+            torch._grouped_mm(square, square, ends),
+            torch._grouped_mm(experts, experts),
+        )
 
 
 class ScansAndSearches(nn.Module):
@@ -185,6 +211,11 @@ def at_the_top() -> list[Tensor]:
     return [pool[ints(0, 5, 6, 9)]]
 
 
+def with_holes() -> list[Tensor]:
+    chance = torch.rand(2, 3, 7, 6)
+    return [randn(2, 3, 7, 6).masked_fill(chance < 0.1, torch.nan).masked_fill(chance > 0.4, -torch.inf)]
+
+
 def labelled_frames() -> list[Tensor]:
     return [randn(20, 4, 5), ints(1, 4, 17), torch.tensor([20, 12, 3, 9]), torch.tensor([6, 5, 6, 0])]
 
@@ -192,13 +223,16 @@ def labelled_frames() -> list[Tensor]:
 TRAPS = [
     Trap(NanOrdering, with_nans_and_infinities, [(9,), (33,)]),
     Trap(TopOfTheRange, at_the_top),
-    Trap(PooledHoles, lambda: [randn(2, 3, 7, 6).masked_fill(torch.rand(2, 3, 7, 6) < 0.1, torch.nan)]),
+    Trap(PooledHoles, with_holes),
     Trap(LongRunningSum, lambda: [0.125 + randn(2, 20_000).round() * 2**-16]),
     Trap(FourthPowerNorm, lambda: [randn(2, 3, 8)]),
     Trap(CountsFromShapes, lambda *shape: [randn(*shape)], [(3, 5), (6, 2)], forms=SCRIPT_ONLY),
     Trap(BeyondHalves, lambda: [randn(4, 8), torch.rand(4, 64) < 0.5]),
     Trap(BrainFloats, lambda: [quarters(2, 3, 6, 6)]),
     Trap(TracedNumbers, lambda: [ints(0, 255, 3, 4, dtype=torch.uint8)]),
+    Trap(LogOfSigmoid, lambda: [torch.rand(32) * 100 - 80]),
+    Trap(NoneSelected, lambda *shape: [randn(*shape)], [(2, 3, 4), (3, 5, 6)]),
+    Trap(GroupedProducts, lambda *ends: [randn(8, 8), randn(3, 8, 8), torch.tensor(ends, dtype=torch.int32)], [(3, 4, 8), (4, 4, 8)], forms=NO_PT2),
     Trap(ScansAndSearches, lambda n: [ints(-4, 4, 3, n) / 2], [(8,), (37,), (2,)]),
     Trap(ShiftsPastTheWidth, lambda: [ints(-(2**62), 2**62, 4, 1), torch.tensor([-1, 0, 3, 8, 62, 63, 64])]),
     Trap(LongTransform, lambda n: [randn(1, n)], [(3000,), (1025,)]),
