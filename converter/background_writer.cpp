@@ -9,6 +9,7 @@ namespace torchport {
 namespace {
 
 constexpr size_t kBlockBytes = 1 << 20;
+constexpr size_t kMostQueued = 24;  // A large weight is transposed in bursts of 16 blocks.
 
 // Gives the number of the error, or 0.
 int write_fully(int descriptor, Bytes bytes) {
@@ -29,18 +30,41 @@ bool BackgroundWriter::write(Bytes bytes) {
     filling_.insert(filling_.end(), part.begin(), part.end());
     bytes = bytes.subspan(part.size());
     if (filling_.size() < kBlockBytes) break;
-    if (!wait()) return false;
-    std::swap(filling_, leaving_);
-    filling_.clear();
-    error_ = std::async(write_fully, descriptor_, Bytes(leaving_));
+    if (!wait_until_at_most(kMostQueued - 1)) return false;
+    if (!thread_.joinable()) thread_ = std::jthread([this](const std::stop_token& stop) { drain(stop); });
+    const std::scoped_lock lock(mutex_);
+    if (spare_.empty()) spare_.emplace_back();
+    queue_.push_back(std::exchange(filling_, std::move(spare_.back())));
+    spare_.pop_back();
+    changed_.notify_all();
   }
   return true;
 }
 
 bool BackgroundWriter::flush() {
-  return wait() && (errno = write_fully(descriptor_, std::exchange(filling_, {}))) == 0;
+  if (!wait_until_at_most(0)) return false;
+  thread_ = {};  // Or it could be the one to get a signal that the caller has put off.
+  return (errno = write_fully(descriptor_, std::exchange(filling_, {}))) == 0;
 }
 
-bool BackgroundWriter::wait() { return !error_.valid() || (errno = error_.get()) == 0; }
+bool BackgroundWriter::wait_until_at_most(size_t queued) {
+  std::unique_lock lock(mutex_);
+  changed_.wait(lock, [&] { return queue_.size() <= queued || error_ != 0; });
+  return (errno = error_) == 0;
+}
+
+void BackgroundWriter::drain(const std::stop_token& stop) {
+  std::unique_lock lock(mutex_);
+  while (error_ == 0 && changed_.wait(lock, stop, [&] { return !queue_.empty(); })) {
+    const Bytes block = queue_.front();
+    lock.unlock();
+    const int error = write_fully(descriptor_, block);
+    lock.lock();
+    error_ = error;
+    spare_.emplace_back(std::move(queue_.front())).clear();
+    queue_.pop_front();
+    changed_.notify_all();
+  }
+}
 
 }  // namespace torchport

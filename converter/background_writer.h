@@ -1,10 +1,13 @@
-// Writes to a file on a second thread, so that the kernel copies one block while the next is being made.
+// Writes to a file on a second thread, so that the kernel copies one block while the next are being made.
 //
 // Blocks are of one size, and so start at its multiples, which the kernel takes much faster than odd pieces. A file of
 // less than a block needs no thread.
 #pragma once
 
-#include <future>
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+#include <thread>
 
 #include "graph/storage.h"
 
@@ -20,12 +23,21 @@ class BackgroundWriter {
   [[nodiscard]] bool flush();
 
  private:
-  bool wait();
+  using Block = std::vector<uint8_t>;
+
+  bool wait_until_at_most(size_t queued);
+  void drain(const std::stop_token& stop);
 
   int descriptor_;
-  std::vector<uint8_t> filling_;
-  std::vector<uint8_t> leaving_;
-  std::future<int> error_;  // Of `leaving_`. It comes last, since destroying it waits for the thread.
+  Block filling_;
+
+  std::mutex mutex_;
+  std::condition_variable_any changed_;
+  std::deque<Block> queue_;  // The first is being written.
+  std::vector<Block> spare_;
+  int error_ = 0;
+
+  std::jthread thread_;  // It comes last, so that it ends before the others go.
 };
 
 }  // namespace torchport

@@ -1,4 +1,4 @@
-"""Traps in ordering, scans, long transforms and special functions, beyond the small and tame operator samples.
+"""Traps at the edges of arithmetic, beyond the small and tame operator samples.
 
 Usage: python analysis.py OUT_DIR [NAME ...]
 """
