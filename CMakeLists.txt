@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(torchport VERSION 0.1.0 DESCRIPTION "Converts saved PyTorch models, with no PyTorch or Python" LANGUAGES CXX)
+project(torchport VERSION 0.1.1 DESCRIPTION "Converts saved PyTorch models, with no PyTorch or Python" LANGUAGES CXX)
 
 option(TORCHPORT_TESTS "Build the unit tests" OFF)
 option(TORCHPORT_INSTALL_CONVERT "Also install the program as `convert`, which is ImageMagick's name too" OFF)
