@@ -232,7 +232,12 @@ TRAPS = [
     Trap(TracedNumbers, lambda: [ints(0, 255, 3, 4, dtype=torch.uint8)]),
     Trap(LogOfSigmoid, lambda: [torch.rand(32) * 100 - 80]),
     Trap(NoneSelected, lambda *shape: [randn(*shape)], [(2, 3, 4), (3, 5, 6)]),
-    Trap(GroupedProducts, lambda *ends: [randn(8, 8), randn(3, 8, 8), torch.tensor(ends, dtype=torch.int32)], [(3, 4, 8), (4, 4, 8)], forms=NO_PT2),
+    Trap(
+        GroupedProducts,
+        lambda *ends: [randn(8, 8), randn(3, 8, 8), torch.tensor(ends, dtype=torch.int32)],
+        [(3, 4, 8), (4, 4, 8)],
+        forms=NO_PT2,
+    ),
     Trap(ScansAndSearches, lambda n: [ints(-4, 4, 3, n) / 2], [(8,), (37,), (2,)]),
     Trap(ShiftsPastTheWidth, lambda: [ints(-(2**62), 2**62, 4, 1), torch.tensor([-1, 0, 3, 8, 62, 63, 64])]),
     Trap(LongTransform, lambda n: [randn(1, n)], [(3000,), (1025,)]),
