@@ -23,15 +23,11 @@ void legalize_for_small_target(ir::Graph& graph) {
 
 TEST(Lowering, Goldens) {
   static const std::map<std::string_view, void (*)(ir::Graph&)> kPasses{
-      {"dead_code", ir::remove_dead_code},
-      {"simplify", ir::simplify},
-      {"fold_weights", ir::fold_weights},
-      {"cancel_reshapes", ir::cancel_reshapes},
-      {"group_slices", ir::group_slices},
-      {"float16", ir::narrow_to_float16},
-      {"fold_batch_norms", ir::fold_batch_norms},
-      {"legalize", legalize_for_small_target},
-      {"optimize", ir::optimize},
+      {"dead_code", ir::remove_dead_code},     {"simplify", ir::simplify},
+      {"fold_weights", ir::fold_weights},      {"cancel_reshapes", ir::cancel_reshapes},
+      {"group_slices", ir::group_slices},      {"split_layers", ir::split_layers},
+      {"float16", ir::narrow_to_float16},      {"fold_batch_norms", ir::fold_batch_norms},
+      {"legalize", legalize_for_small_target}, {"optimize", ir::optimize},
   };
   check_goldens("tests/lowering/goldens", [](Scanner command, const std::string& input) {
     Model model;

@@ -32,6 +32,8 @@ void optimize(Graph& graph) {
   remove_dead_code(graph);
   cancel_reshapes(graph);
   remove_dead_code(graph);
+  split_layers(graph);
+  remove_dead_code(graph);
   fold_weights(graph);
   fold_batch_norms(graph);
   group_slices(graph);

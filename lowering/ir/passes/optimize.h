@@ -21,6 +21,9 @@ void fold_batch_norms(Graph& graph);
 /// Computes in the shape that a result is then given, where that spares reshapes.
 void cancel_reshapes(Graph& graph);
 
+/// Cuts the weight of a linear layer, in place of its result.
+void split_layers(Graph& graph);
+
 /// Makes one `split` of the slices that cut a tensor into parts.
 void group_slices(Graph& graph);
 
