@@ -10,7 +10,7 @@ from statistics import geometric_mean
 import numpy as np
 import outputs
 from matplotlib.figure import Figure
-from timing import CASES, ROOT, TORCHPORT, Cost, print_table, run_in, take_turns
+from timing import CASES, ROOT, TORCHPORT, Cost, best_of, print_table, run_in
 
 HEADLINES = {
     "ResNet-50": "models/resnet50",
@@ -50,7 +50,7 @@ def input_options(case: Path) -> list[str]:
 def measure(case: Path, repeats: int) -> Result:
     model, runs = model_in(case), sorted(case.glob("run*.npz"))
     convert: list[str | Path] = [TORCHPORT, "convert", model, *input_options(case)]
-    cp, ours = take_turns([["cp", "--reflink=never", model, "copy"], convert], repeats)
+    cp, ours = best_of(repeats, ["cp", "--reflink=never", model, "copy"]), best_of(repeats, convert)
     result = Result(model.stat().st_size, cp, ours)
     with tempfile.TemporaryDirectory() as our_folder, tempfile.TemporaryDirectory() as peers_folder:
         try:

@@ -15,7 +15,7 @@ from pathlib import Path
 import halves
 import peers
 import torch
-from timing import CASES, ROOT, TORCHPORT, Command, print_table, take_turns
+from timing import CASES, ROOT, TORCHPORT, Command, best_of, print_table
 
 Rows = dict[str, Command]
 SAMPLE = ROOT / "samples/shapes.pt"
@@ -82,9 +82,8 @@ def table_of(make_rows: Callable[[Path], Rows]) -> Callable[[int], None]:
 
     def report(repeats: int) -> None:
         with tempfile.TemporaryDirectory() as folder:
-            rows = make_rows(Path(folder))
-            costs = take_turns(list(rows.values()), repeats)
-        print_table([make_rows.__name__.capitalize(), "Time and memory"], list(zip(rows, costs)))
+            rows = [(name, best_of(repeats, command)) for name, command in make_rows(Path(folder)).items()]
+        print_table([make_rows.__name__.capitalize(), "Time and memory"], rows)
 
     return report
 

@@ -1,7 +1,6 @@
 """Times whole processes, and takes their peak memory in the same runs."""
 
 import os
-import statistics
 import subprocess
 import tempfile
 import time
@@ -38,14 +37,15 @@ def run_afresh(command: Command) -> Cost:
         return run_in(folder, command)
 
 
-def take_turns(commands: Sequence[Command], repeats: int) -> list[Cost]:
-    """Each command's median time and highest peak. By turns, so that a change in the machine's load falls on all."""
+def best_of(repeats: int, command: Command) -> Cost:
+    """The least time and the highest peak of runs in a row, after one that fills the caches.
+
+    A virtual machine may pay several times over for memory that it has not used lately, whatever the program. The
+    fastest run is the one that this troubled least.
+    """
     os.sync()
-    turns = [[run_afresh(command) for command in commands] for _ in range(repeats + 1)][1:]  # The first fills caches.
-    return [
-        Cost(statistics.median(run.seconds for run in runs), max(run.peak_bytes for run in runs))
-        for runs in zip(*turns)
-    ]
+    runs = [run_afresh(command) for _ in range(repeats + 1)][1:]
+    return Cost(min(run.seconds for run in runs), max(run.peak_bytes for run in runs))
 
 
 def print_table(heading: Sequence[str], rows: Sequence[Sequence[object]]) -> None:

@@ -9,7 +9,7 @@ namespace torchport {
 namespace {
 
 constexpr size_t kBlockBytes = 1 << 20;
-constexpr size_t kMostQueued = 24;  // A large weight is transposed in bursts of 16 blocks.
+constexpr size_t kMostQueued = 12;  // Weights come in bursts, between which a CRC is checked.
 
 // Gives the number of the error, or 0.
 int write_fully(int descriptor, Bytes bytes) {

@@ -10,8 +10,11 @@
 namespace torchport {
 namespace {
 
-constexpr int64_t kGatheredBytes = 1 << 19;  // Small enough to stay in the cache.
-constexpr int64_t kBandBytes = 16 << 20;     // The most that is held of the result, and of the source.
+constexpr int64_t kGatheredBytes = 1 << 20;       // Small enough to stay in the cache.
+constexpr int64_t kMostResidentBytes = 48 << 20;  // A larger source is read through windows, which is slower,
+constexpr int64_t kBandBytes = 16 << 20;          // once for each band of the result.
+constexpr int64_t kCacheLine = 64;
+constexpr int64_t kClashingPitch = 2048;  // Rows that are a multiple of this apart compete for the same cache sets.
 constexpr int64_t kWindowBytes = 2 << 20;
 constexpr int64_t kTile = 16;
 
@@ -99,6 +102,13 @@ void copy_strip(const Patch strip) {
     kByWidth[std::countr_zero<uint64_t>(strip.width)](strip.part(row, strip.rows.size, 0, strip.columns.size));
 }
 
+// A strip's source is short runs far apart, which the processor does not foresee.
+void prefetch(const Patch strip) {
+  for (int64_t column = 0; column < strip.columns.size; ++column)
+    for (int64_t at = 0; at < strip.rows.size * strip.width; at += kCacheLine)
+      __builtin_prefetch(strip.from + column * strip.columns.stride + at, 0, 2);
+}
+
 // Fills `count` bytes with copies of their first `done`.
 void repeat_start(uint8_t* bytes, int64_t done, int64_t count) {
   for (; done < count; done *= 2) std::memcpy(bytes + done, bytes, std::min(done, count - done));
@@ -114,10 +124,14 @@ void copy(const Patch& patch) {
     }
     return;
   }
-  constexpr int64_t kRows = 64;
-  for (int64_t row = 0; row < patch.rows.size; row += kRows)
-    for (int64_t column = 0; column < patch.columns.size; column += kTile)
+  constexpr int64_t kRows = 128;
+  for (int64_t row = 0; row < patch.rows.size; row += kRows) {
+    for (int64_t column = 0; column < patch.columns.size; column += kTile) {
+      if (patch.rows.stride == patch.width && column + kTile < patch.columns.size)
+        prefetch(patch.part(row, kRows, column + kTile, kTile));
       copy_strip(patch.part(row, kRows, column, kTile));
+    }
+  }
 }
 
 class Gatherer {
@@ -126,9 +140,9 @@ class Gatherer {
       : source_(source),
         sink_(sink),
         width_(element_size(data.dtype)),
-        is_large_(source.bytes.size() > kBandBytes),
+        is_large_(source.bytes.size() > kMostResidentBytes),
         capacity_(std::min<int64_t>(data.byte_count(), is_large_ ? kBandBytes : kGatheredBytes)),
-        pending_(std::make_unique_for_overwrite<uint8_t[]>(capacity_)) {}
+        pending_(std::make_unique_for_overwrite<uint8_t[]>(capacity_ + capacity_ / kClashingPitch * kCacheLine)) {}
 
   void gather(const uint8_t* from, std::span<const Dimension> loops) {
     if (loops.size() > 2) {
@@ -144,14 +158,25 @@ class Gatherer {
         append(whole.part(row, rows_at_once, column, columns_at_once));
   }
 
-  void flush() { sink_({pending_.get(), static_cast<size_t>(std::exchange(filled_, 0))}); }
+  void flush() {
+    if (filled_ > 0) sink_({pending_.get(), static_cast<size_t>(std::exchange(filled_, 0))});
+  }
 
  private:
   void append(Patch band) {
-    band.pitch = band.columns.size * width_;
-    if (filled_ + band.rows.size * band.pitch > capacity_) flush();
+    const int64_t row_bytes = band.columns.size * width_;
+    const bool is_spaced = row_bytes % kClashingPitch == 0;
+    if (is_spaced || filled_ + band.rows.size * row_bytes > capacity_) flush();
+    band.pitch = row_bytes + (is_spaced ? kCacheLine : 0);
     band.to = pending_.get() + filled_;
-    filled_ += band.rows.size * band.pitch;
+    fill(band);
+    if (!is_spaced) filled_ += band.rows.size * row_bytes;
+    else
+      for (int64_t row = 0; row < band.rows.size; ++row)
+        sink_({band.to + row * band.pitch, static_cast<size_t>(row_bytes)});
+  }
+
+  void fill(const Patch& band) const {
     if (!is_large_ || band.rows.size * band.pitch < kGatheredBytes) return copy(band);
     const int64_t step =
         std::max<int64_t>(kWindowBytes / std::max(std::abs(band.columns.stride), width_) / kTile, 1) * kTile;

@@ -23,7 +23,7 @@ struct Pages {
 
 // Small tensors lie side by side, so the pages of the last few windows stay: the next would only fetch them again.
 void drop_soon(const Pages& pages) {
-  constexpr size_t kMostKept = 4;
+  constexpr size_t kMostKept = 3;
   thread_local std::deque<Pages> kept;
   if (pages.bytes.size() > 2 * kFaultBytes) return pages.drop();
   std::erase_if(kept, [&](const Pages& other) {

@@ -48,15 +48,16 @@ TEST(TensorData, RoundsToNarrowFloatsAsPyTorchDoes) {
 }
 
 TEST(TensorData, StreamsWideViewsOfSmallAndLargeStorages) {
-  constexpr int64_t kRows = 403;
+  constexpr int64_t kRows = 512;  // Transposed, these are spaced out for the cache.
   constexpr int64_t kColumns = 530;
-  for (const size_t padding : {0, 17 << 20}) {
+  for (const size_t padding : {0, 49 << 20}) {
     std::vector<uint8_t> bytes(kRows * kColumns * 4 + padding);
     auto* numbers = reinterpret_cast<int32_t*>(bytes.data());
     std::iota(numbers, numbers + kRows * kColumns, 0);
     const auto matrix = TensorData::contiguous(kInt32, {kRows, kColumns}, storage_of(Buffer::owning(std::move(bytes))));
-    for (const TensorData& view : {matrix.permute({1, 0}), matrix.slice(1, 3, 100), matrix.slice(1, 500, 90, -2),
-                                   matrix.slice(1, 7, 1).broadcast_to({kRows, 37})}) {
+    for (const TensorData& view :
+         {matrix.permute({1, 0}), matrix.slice(0, 2, 403).permute({1, 0}), matrix.slice(1, 3, 100),
+          matrix.slice(1, 500, 90, -2), matrix.slice(1, 7, 1).broadcast_to({kRows, 37})}) {
       Ints want;
       for (int64_t row = 0; row < view.shape[0]; ++row)
         for (int64_t column = 0; column < view.shape[1]; ++column)
