@@ -5,6 +5,8 @@
 // A refusal is an `Error`, which carries all of its diagnostics. It leaves no file, and an earlier output as it was.
 #pragma once
 
+#include <functional>
+
 #include "converter/verify/verify.h"
 #include "graph/error.h"
 

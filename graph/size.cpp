@@ -82,7 +82,7 @@ std::pair<Size, Size> split_multiples(const Size& size, int64_t divisor) {
   return {std::move(whole).size(), std::move(rest).size()};
 }
 
-// `size`, less some multiple of `divisor`, without the remainders by that: padding `n` by `-n % 7` then leaves 0.
+// A simpler size with the same remainder by `divisor`: for 7, `a % 7 + 7 * b` becomes `a`.
 Size without_remainders(const Size& size, int64_t divisor) {
   Size rest = size;
   for (const Term& term : Polynomial::of(size).terms) {

@@ -170,10 +170,12 @@ class Gatherer {
     band.pitch = row_bytes + (is_spaced ? kCacheLine : 0);
     band.to = pending_.get() + filled_;
     fill(band);
-    if (!is_spaced) filled_ += band.rows.size * row_bytes;
-    else
+    if (is_spaced) {
       for (int64_t row = 0; row < band.rows.size; ++row)
         sink_({band.to + row * band.pitch, static_cast<size_t>(row_bytes)});
+    } else {
+      filled_ += band.rows.size * row_bytes;
+    }
   }
 
   void fill(const Patch& band) const {

@@ -146,7 +146,6 @@ Tensor spaced(Tensor start, Tensor end, const optional<Size>& steps, optional<do
   return cast(base ? pow(*base, points) : points, wanted);
 }
 
-// Longer overloads come first, since a dtype is also an int.
 // How many cells of a matrix lie on or below a diagonal: a triangle, less the corners that stick out.
 Size cells_up_to(const Size& diagonal, const Size& rows, const Size& columns) {
   const Size last = max(min(diagonal, columns), -rows);
@@ -154,6 +153,15 @@ Size cells_up_to(const Size& diagonal, const Size& rows, const Size& columns) {
   return triangle(rows) - triangle(0) - triangle(rows - columns);
 }
 
+Tensor tril_indices(const Size& rows, const Size& columns, const Size& offset, MaybeDType dtype) {
+  return cast(first_nonzero(diagonal_offsets(rows, columns) <= offset, cells_up_to(offset, rows, columns)), dtype);
+}
+
+Tensor triu_indices(const Size& rows, const Size& columns, const Size& offset, MaybeDType dtype) {
+  return cast(first_nonzero(diagonal_offsets(rows, columns) >= offset, cells_up_to(-offset, columns, rows)), dtype);
+}
+
+// Longer overloads come first, since a dtype is also an int.
 void lower_ranges(Registry& lower) {
   lower(factory("aten::arange.start_step(Scalar start, Scalar end, Scalar step=1"), arange);
   lower(factory("aten::arange.start(Scalar start, Scalar end"),
@@ -178,14 +186,8 @@ void lower_ranges(Registry& lower) {
   };
   lower(factory("aten::eye.m(int n, int m"), eye);
   lower(factory("aten::eye(int n"), [=](const Size& n, MaybeDType dtype) { return eye(n, n, dtype); });
-  lower(factory("aten::tril_indices(int row, int col, int offset=0"), [](const Size& rows, const Size& columns,
-                                                                         const Size& offset, MaybeDType dtype) {
-    return cast(first_nonzero(diagonal_offsets(rows, columns) <= offset, cells_up_to(offset, rows, columns)), dtype);
-  });
-  lower(factory("aten::triu_indices(int row, int col, int offset=0"), [](const Size& rows, const Size& columns,
-                                                                         const Size& offset, MaybeDType dtype) {
-    return cast(first_nonzero(diagonal_offsets(rows, columns) >= offset, cells_up_to(-offset, columns, rows)), dtype);
-  });
+  lower(factory("aten::tril_indices(int row, int col, int offset=0"), tril_indices);
+  lower(factory("aten::triu_indices(int row, int col, int offset=0"), triu_indices);
 }
 
 // `shape` says how high the window is, at places that run from 0 to 1.
