@@ -53,8 +53,9 @@ Tensor bernoulli_tail(Tensor s, Tensor z, int skipped) {
 
 Tensor zeta_above_zero(Tensor s, Tensor q) {
   const Tensor z = q + kShift;
+  const Tensor next_term = pow(z, -s);
   return reduce_sum(pow(steps_from(q), beside_points(-s)), {-1}) + pow(z, 1 - s) / (s - 1) +
-         pow(z, -s) * (0.5 + bernoulli_tail(s, z, 0));
+         where(next_term == 0, 0, next_term * (0.5 + bernoulli_tail(s, z, 0)));  // A huge `s` overflows the series.
 }
 
 // Integrates from `x` towards whichever end the integrand falls to, in the logarithm of the variable.
@@ -65,7 +66,10 @@ Tensor gamma_share(Tensor a, Tensor x, bool is_lower) {
   const Tensor integral = integrate(1 / (1 + abs(x - a) + sqrt(x)), reach, [&](Tensor t) {
     return exp(beside_points(a) * direction * t - beside_points(x) * expm1(direction * t));
   });
-  const Tensor tail = exp(a * log(x) - x - log_gamma(a)) * integral;
+  // For a huge `a` that exponent cancels to noise, but the cube root of `x` is normal by then (Wilson, Hilferty).
+  const Tensor deviations = (expm1(log1p((x - a) / a) / 3) + 1 / (9 * a)) * 3 * sqrt(a);
+  const Tensor tail = where(a > 1e8, erfc(where(goes_down, -deviations, deviations) / sqrt2) / 2,
+                            exp(a * log(x) - x - log_gamma(a)) * integral);
   const Tensor is_none = (x == 0) | (a == kInfinity);
   const Tensor is_all = ((a == 0) & (x >= 0)) | (x == kInfinity);
   const Tensor share = where(is_none | is_all, is_all == is_lower, where(goes_down == is_lower, tail, 1 - tail));

@@ -187,6 +187,14 @@ class FarTails(nn.Module):
         )
 
 
+class HugeOrders(nn.Module):
+    """Series overflow and exponents cancel, where the results themselves are tame."""
+
+    def forward(self, order: Tensor, spread: Tensor) -> Three:
+        x = order + spread * order.sqrt()
+        return torch.igamma(order, x), torch.igammac(order, x), special.zeta(order**4, torch.ones_like(order))
+
+
 class MatrixNorms(nn.Module):
     """The order of the two axes matters to the 1-norm; the other two need singular values."""
 
@@ -244,6 +252,7 @@ TRAPS = [
     Trap(InverseStft, lambda n: [randn(2, n)], [(1600,), (2100,)]),
     Trap(SpectralWrites, lambda n: [randn(2, 3, n, 8)], [(6,), (9,)]),
     Trap(FarTails, lambda: [10 ** (torch.rand(64, dtype=torch.float64) * 12 - 8)]),
+    Trap(HugeOrders, lambda: [torch.logspace(6, 18, 25, dtype=torch.float64), randn(25, dtype=torch.float64)]),
     Trap(MatrixNorms, lambda: [randn(3, 4, 5)]),
     Trap(ConcatenatedLabels, labelled_frames, forms=NO_PT2),
 ]
