@@ -32,13 +32,14 @@ Tensors transposed_node(const ir::Convolution& op, const Site& at) {
   if (window.rank() != 2 || window.is_dilated() || !is_static(window.pads())) return {};
   Ints extra;
   for (Size& after : window.after) extra.push_back(max(-std::exchange(after, max(after, 0)), 0).constant());
-  return at.node("ConvTranspose", at.in, arguments_of(window, {{"group", op.groups}, {"adjs", extra}}));
+  return at.node("ConvTranspose", at.in, arguments_of(window, {{"group", op.groups.constant()}, {"adjs", extra}}));
 }
 
 Tensors convolution_node(const ir::Convolution& op, const Site& at) {
   if (!is_supported(op.window)) return {};
   if (op.transposed) return transposed_node(op, at);
-  if (is_static(op.window.pads())) return at.node("Conv", at.in, arguments_of(op.window, {{"group", op.groups}}));
+  if (is_static(op.window.pads()))
+    return at.node("Conv", at.in, arguments_of(op.window, {{"group", op.groups.constant()}}));
   Tensors in = at.in;
   in[0] = op.window.padded(in[0], 0);
   return {ir::emit(ir::Convolution{op.window.without_padding(), op.groups}, in)};

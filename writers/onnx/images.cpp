@@ -31,7 +31,7 @@ ir::Attributes attributes_of(const Window& window, ir::Attributes attributes = {
 Tensors convolution_node(const ir::Convolution& op, const Site& at) {
   Window window = op.window;
   if (!has_static_steps(window) || (op.transposed && !is_static(window.pads()))) return {};
-  ir::Attributes attributes{{"group", op.groups}};
+  ir::Attributes attributes{{"group", op.groups.constant()}};
   Tensors in = at.in;
   if (op.transposed) {
     Ints extra;

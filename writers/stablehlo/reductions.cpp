@@ -118,7 +118,7 @@ Tensors convolution(const ir::Convolution& op, const Site& at) {
                            padding(window.before, window.after),
                            {"lhs_dilation", op.transposed ? constants(op.window.stride) : Ints(window.rank(), 1)},
                            {"rhs_dilation", constants(window.dilation)},
-                           {"feature_group_count", op.groups},
+                           {"feature_group_count", op.groups.constant()},
                            {"batch_group_count", 1},
                            full_precision()});
   return {at.in.size() > 2 ? y + along_axis(at.in[2], 1, y.rank()) : y};

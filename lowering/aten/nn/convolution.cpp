@@ -8,7 +8,7 @@ namespace {
 constexpr std::string_view kTuning = "bool benchmark=False, bool deterministic=False";
 
 Tensor either_way(Tensor input, Tensor weight, optional<Tensor> bias, const Shape& stride, const Shape& padding,
-                  const Shape& dilation, bool transposed, const Shape& output_padding, int64_t groups) {
+                  const Shape& dilation, bool transposed, const Shape& output_padding, const Size& groups) {
   return transposed ? transposed_convolution(input, weight, bias, stride, padding, output_padding, groups, dilation)
                     : convolution(input, weight, bias, stride, padding, dilation, groups);
 }
@@ -48,17 +48,17 @@ void lower_backend_names(Registry& lower) {
                     kSteps, kTuning),
         [](Tensor self, Tensor weight, optional<Tensor> bias, const Shape& padding, const Shape& stride,
            const Shape& dilation,
-           int64_t groups) { return convolution(self, weight, bias, stride, padding, dilation, groups); });
+           const Size& groups) { return convolution(self, weight, bias, stride, padding, dilation, groups); });
   lower(fmt::format("aten::cudnn_convolution(Tensor self, Tensor weight, int[] padding, {}, {}, bool allow_tf32=True) "
                     "-> Tensor",
                     kSteps, kTuning),
         [](Tensor self, Tensor weight, const Shape& padding, const Shape& stride, const Shape& dilation,
-           int64_t groups) { return convolution(self, weight, {}, stride, padding, dilation, groups); });
+           const Size& groups) { return convolution(self, weight, {}, stride, padding, dilation, groups); });
   lower(fmt::format("aten::cudnn_convolution_transpose(Tensor self, Tensor weight, int[] padding, "
                     "int[] output_padding, {}, {}, bool allow_tf32=True) -> Tensor",
                     kSteps, kTuning),
         [](Tensor self, Tensor weight, const Shape& padding, const Shape& output_padding, const Shape& stride,
-           const Shape& dilation, int64_t groups) {
+           const Shape& dilation, const Size& groups) {
           return transposed_convolution(self, weight, {}, stride, padding, output_padding, groups, dilation);
         });
 
@@ -68,12 +68,12 @@ void lower_backend_names(Registry& lower) {
     lower(fmt::format("aten::{}_convolution_relu(Tensor self, Tensor weight, {}) -> Tensor", backend, kRest),
           [](Tensor self, Tensor weight, optional<Tensor> bias, const Shape& stride, const Shape& padding,
              const Shape& dilation,
-             int64_t groups) { return relu(convolution(self, weight, bias, stride, padding, dilation, groups)); });
+             const Size& groups) { return relu(convolution(self, weight, bias, stride, padding, dilation, groups)); });
     lower(
         fmt::format("aten::{}_convolution_add_relu(Tensor self, Tensor weight, Tensor z, Scalar? alpha, {}) -> Tensor",
                     backend, kRest),
         [](Tensor self, Tensor weight, Tensor z, optional<Tensor> alpha, optional<Tensor> bias, const Shape& stride,
-           const Shape& padding, const Shape& dilation, int64_t groups) {
+           const Shape& padding, const Shape& dilation, const Size& groups) {
           return relu(convolution(self, weight, bias, stride, padding, dilation, groups) + alpha.value_or(1) * z);
         });
   }
@@ -88,7 +88,7 @@ void lower_backend_names(Registry& lower) {
         [](Tensor self, Tensor weight, const Shape& /*kernel_size*/, optional<Tensor> bias, const Shape& stride,
            const Shape& padding, const Shape& dilation) {
           const Size groups = self.size(1 - weight.rank()) / weight.size(1);
-          return convolution(self, weight, bias, stride, padding, dilation, groups.constant());
+          return convolution(self, weight, bias, stride, padding, dilation, groups);
         });
   for (const int rank : {2, 3}) {
     lower(fmt::format("aten::slow_conv_transpose{}d({}, int[1] output_padding=0, int[1] dilation=1) -> Tensor", rank,

@@ -74,12 +74,12 @@ Tensor linear(Tensor x, Tensor weight, optional<Tensor> bias) {
 }
 
 Tensor convolution(Tensor x, Tensor weight, optional<Tensor> bias, const Shape& stride, const Shape& padding,
-                   const Shape& dilation, int64_t groups) {
+                   const Shape& dilation, const Size& groups) {
   return convolve({window_of(weight, stride, padding, dilation), groups}, x, weight, bias);
 }
 
 Tensor transposed_convolution(Tensor x, Tensor weight, optional<Tensor> bias, const Shape& stride, const Shape& padding,
-                              const Shape& output_padding, int64_t groups, const Shape& dilation) {
+                              const Shape& output_padding, const Size& groups, const Shape& dilation) {
   ir::Window window = window_of(weight, stride, padding, dilation);
   const Shape extra = per_axis(output_padding, window.rank());
   for (int64_t axis = 0; axis < window.rank(); ++axis) window.after[axis] -= extra[axis];
@@ -87,7 +87,7 @@ Tensor transposed_convolution(Tensor x, Tensor weight, optional<Tensor> bias, co
 }
 
 Tensor convolution_by_mode(Tensor x, Tensor weight, optional<Tensor> bias, const Shape& stride,
-                           std::string_view padding, const Shape& dilation, int64_t groups) {
+                           std::string_view padding, const Shape& dilation, const Size& groups) {
   require(padding == "same" || padding == "valid", "`{}` is not a kind of padding", padding);
   ir::Window window = window_of(weight, stride, {0}, dilation);
   for (int64_t axis = 0; padding == "same" && axis < window.rank(); ++axis) {

@@ -15,12 +15,13 @@ Ints last_axes(int64_t count);
 Tensor linear(Tensor x, Tensor weight, std::optional<Tensor> bias = std::nullopt);
 
 Tensor convolution(Tensor x, Tensor weight, std::optional<Tensor> bias, const Shape& stride, const Shape& padding,
-                   const Shape& dilation, int64_t groups);
+                   const Shape& dilation, const Size& groups);
 Tensor transposed_convolution(Tensor x, Tensor weight, std::optional<Tensor> bias, const Shape& stride,
-                              const Shape& padding, const Shape& output_padding, int64_t groups, const Shape& dilation);
+                              const Shape& padding, const Shape& output_padding, const Size& groups,
+                              const Shape& dilation);
 /// The padding is "same" or "valid".
 Tensor convolution_by_mode(Tensor x, Tensor weight, std::optional<Tensor> bias, const Shape& stride,
-                           std::string_view padding, const Shape& dilation, int64_t groups);
+                           std::string_view padding, const Shape& dilation, const Size& groups);
 
 /// Which elements dropout keeps, if it drops each with probability `p`; and what it then makes of `x`.
 Tensor dropout_mask(const Shape& shape, double p);

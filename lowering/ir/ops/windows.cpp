@@ -112,7 +112,8 @@ TensorType Convolution::infer(Operands in) const {
   const Tensor x = in[0];
   const Tensor weight = in[1];
   require_fit(window, x);
-  require(groups > 0 && part_of(weight.shape(), 2) == window.kernel && possibly(equal(weight.size(0) % groups, 0)),
+  require(possibly(groups > 0) && part_of(weight.shape(), 2) == window.kernel &&
+              possibly(equal(weight.size(0) % groups, 0)),
           "{} is not the weight of a {}-D convolution in {} groups", weight.type(), window.rank(), groups);
   const Size taken = transposed ? weight.size(0) : weight.size(1) * groups;
   if (!possibly(equal(taken, x.size(1)))) {
@@ -131,6 +132,11 @@ TensorType Convolution::infer(Operands in) const {
     require(possibly(shape.back() > 0), "the padding leaves nothing of {}", x.type());
   }
   return {x.dtype(), shape};
+}
+
+// Runtimes want a fixed count of groups, but a model that gives each sample its own weights has one for each sample.
+std::optional<Tensor> Convolution::simplify(Operands in) const {
+  return groups.is_constant() ? std::nullopt : std::optional(expand(in));
 }
 
 Tensor Convolution::expand(Operands in) const {

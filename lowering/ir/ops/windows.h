@@ -52,11 +52,12 @@ Tensor number_of_largest(Tensor patches, Tensor numbers);
 struct Convolution {
   static constexpr auto kName = "convolution";
   Window window;
-  int64_t groups = 1;
+  Size groups = 1;
   bool transposed = false;
 
   Fields fields() { return window.fields({{"groups", &groups}, {"transposed", &transposed}}); }
   TensorType infer(Operands in) const;
+  std::optional<Tensor> simplify(Operands in) const;
   Tensor expand(Operands in) const;
   /// A transposed convolution is an ordinary one with this window and weight, of the image spread out by the stride.
   std::pair<Window, Tensor> as_ordinary(Tensor weight) const;

@@ -22,8 +22,8 @@ constexpr size_t kScaledAtOnce = 1 << 14;  // Stays in the cache.
 TensorData scaled(const TensorData& weight, const Convolution& op, std::vector<float> factors) {
   // A weight is [out, in / groups, ...], or if transposed [in, out / groups, ...].
   const size_t run = contiguous_strides(weight.shape)[op.transposed ? 1 : 0];
-  const size_t group_channels = factors.size() / op.groups;
-  const size_t group_elements = weight.numel() / op.groups;
+  const size_t group_channels = factors.size() / op.groups.constant();
+  const size_t group_elements = weight.numel() / op.groups.constant();
   const auto produce = [=, factors = std::move(factors)](const Sink& sink) {
     std::vector<float> values;
     size_t done = 0;

@@ -94,6 +94,13 @@ def write_windows() -> None:
     ]
     write("pools", images(), Formula(each, *pools))
 
+    def own_weights(x: Tensor, kernels: Tensor) -> list[Tensor]:
+        image, weight, batch = x.flatten(0, 1)[None], kernels.flatten(0, 1), x.size(0)
+        down = F.conv2d(image, weight, weight[:, 0, 0, 0], 2, 1, groups=batch)
+        return [down, F.conv_transpose2d(image, weight, None, 2, 1, 1, groups=batch)]
+
+    write("group_for_each_sample", [(x, randn(len(x), 2, 2, 3, 3)) for (x,) in images()], Formula(own_weights), "pt2")
+
 
 def write_sampling() -> None:
     def scaled(x: Tensor) -> list[Tensor]:
