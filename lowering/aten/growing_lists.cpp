@@ -84,6 +84,26 @@ Tensor stacked(const Cell* cell) {
   return move_axis(unflatten(list.data, *list.ragged_axis, {list.length(), -1}), *list.ragged_axis, 0);
 }
 
+// Each item is followed, or on the `left` preceded, by as many rows of `value` as make it the longest.
+Tensor padded(const Cell* cell, Tensor value, bool left) {
+  if (growing(cell).ragged_axis != 0) return stacked(cell);
+  const GrowingList& list = growing(cell);
+  const Tensor starts = unsqueeze(slice(list.offsets, 0, 0, list.length()), 1);
+  const Tensor ends = unsqueeze(slice(list.offsets, 0, 1, list.length()), 1);
+  const Size longest = as_size(reduce_max(ends - starts, {0, 1}), kCountRange);
+  const Tensor rows = iota(longest) + (left ? ends - longest : starts);
+  return take(pad_axis(list.data, 0, 0, 1, value), 0, where((starts <= rows) & (rows < ends), rows, list.data.size(0)));
+}
+
+void insert(Cell* list, const Size& index, const Value& item) {
+  const Size place = SliceBounds(growing(list).length(), {}, index, 1).length;
+  append(list, item);
+  update(list, with_rows(list, [&](Tensor rows) {
+           const Tensor row = iota(rows.size(0));
+           return take(rows, 0, where(row == place, rows.size(0) - 1, where(row < place, row, row - 1)));
+         }));
+}
+
 Value item_at(Cell* list, const Size& index) { return tied_to(list, python_value(growing(list).at(index))); }
 
 }  // namespace
@@ -91,6 +111,7 @@ Value item_at(Cell* list, const Size& index) { return tied_to(list, python_value
 void lower_growing_lists(Registry& lower) {
   lower("aten::len(GrowingList self) -> int", [](Cell* self) { return growing(self).length(); });
   lower("aten::append(GrowingList self, t el) -> t[]", append);
+  lower("aten::insert(GrowingList self, int idx, t el) -> ()", insert);
   for (const char* lists : {"GrowingList self, t[] other", "t[] self, GrowingList other"}) {
     lower(fmt::format("aten::extend|add_({}) -> t[]", lists), extend);
     lower(fmt::format("aten::add({}) -> t[]", lists), concatenated);
@@ -123,6 +144,12 @@ void lower_growing_lists(Registry& lower) {
     const int64_t axis = wrap_axis(dim, list.item_type().rank());
     return (list.ragged_axis == axis ? list : GrowingList{stacked(tensors)}.with_ragged_axis(axis)).data;
   });
+  lower(
+      "aten::pad_sequence(GrowingList sequences, bool batch_first=False, float padding_value=0.0, "
+      "str padding_side='right') -> Tensor",
+      [](Cell* sequences, bool batch_first, Tensor value, std::string_view side) {
+        return move_axis(padded(sequences, value, side == "left"), 0, batch_first ? 0 : 1);
+      });
   lower(
       "aten::tensor|as_tensor(GrowingList data, *, ScalarType? dtype=None, Device? device=None, bool "
       "requires_grad=False) -> Tensor",

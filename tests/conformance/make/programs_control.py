@@ -6,6 +6,7 @@ from typing import Optional
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn, randn
+from torch.nn.utils.rnn import pad_sequence
 from traps_kit import SCRIPT_ONLY, Three, Trap, Two, ints
 
 
@@ -41,6 +42,18 @@ class ListOfUnknownLength(nn.Module):
             if bool(x[row, 0] > 0):
                 prefixes.append(x[:row] * 2)
         return [row.exp() for row in x], prefixes
+
+
+class PaddedAndInserted(nn.Module):
+    """A list of unknown length is padded to its longest item, and takes items anywhere, even past its ends."""
+
+    def forward(self, x: Tensor) -> Three:
+        ragged = [x[x[:, 0] > row[0]] for row in x]
+        order = [x[0]]
+        for row in x:
+            order.insert(4, row * 2)
+            order.insert(-3, row * 3)
+        return pad_sequence(ragged, True, -1.0), pad_sequence(ragged, padding_side="left"), torch.stack(order)
 
 
 class WritesInLoop(nn.Module):
@@ -213,6 +226,7 @@ SIGNS = [(5, 3.0), (3, -5.0), (7, 0.0)]
 TRAPS = [
     Trap(UnboundSteps, lambda n, b: [randn(n, b, 4)], [(5, 2), (3, 3), (1, 1)], SCRIPT_ONLY),
     scripted(ListOfUnknownLength, *SIGNS),
+    scripted(PaddedAndInserted),
     scripted(WritesInLoop),
     scripted(WriteInBranch, *SIGNS),
     scripted(OptionalFromData, *SIGNS),
